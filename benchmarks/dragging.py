@@ -11,7 +11,7 @@ from typing import Any
 
 import nbformat
 
-from grader.notebooks import notebook_of
+from grader.authoring.notebooks import notebook_of
 from mlcourse.explore import every_explorer
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))

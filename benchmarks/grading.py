@@ -24,9 +24,9 @@ import psutil
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from nbgrader.api import Gradebook
 
-from grader.course import CONFIG_FILE, Course, open_course
-from grader.notebooks import DEMO_TAG, KERNEL
-from grader.sample import Generator, as_bytes, copy_week, write_submitted
+from grader.authoring.notebooks import DEMO_TAG, KERNEL
+from grader.course import CONFIG_FILE, Course, copy_week, open_course
+from grader.sample import Generator, as_bytes, write_submitted
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = Path(sys.executable).parent

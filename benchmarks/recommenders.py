@@ -25,7 +25,7 @@ import surprise
 from sklearn.metrics import root_mean_squared_error
 from sklearn.model_selection import ParameterGrid
 
-from grader.lesson import read_lesson, run_definitions
+from grader.authoring.lesson import read_lesson, run_definitions
 from mlcourse.explore._factors_data import Ratings, joined, split
 
 LESSON = Path(__file__).resolve().parents[1] / "solutions" / "week07-latent-factors"

@@ -18,7 +18,7 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-from grader.build import Built, generate, lesson_weeks, prove
+from grader.authoring.build import Built, generate, lesson_weeks, prove
 from grader.course import open_course
 from mlcourse import Checker, data
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from grader.lesson import read_lesson, run_definitions
+from grader.authoring.lesson import read_lesson, run_definitions
 from mlcourse.explore._factors_data import FITS_FILE, WELL_KNOWN, Fits, split
 
 LESSON = Path(__file__).resolve().parents[1] / "solutions" / "week07-latent-factors"

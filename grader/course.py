@@ -1,5 +1,6 @@
 """An nbgrader course folder, as its own nbgrader_config.py describes it."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,15 @@ from traitlets.config import Config, PyFileConfigLoader
 from grader.errors import CourseError
 
 CONFIG_FILE = "nbgrader_config.py"
+_OWN_FOLDERS = """
+# A copy of the course: it has a gradebook and an exchange of its own.
+from pathlib import Path as _Path
+
+c = get_config()
+c.CourseDirectory.root = str(_Path(__file__).resolve().parent)
+c.CourseDirectory.db_url = f"sqlite:///{c.CourseDirectory.root}/gradebook.db"
+c.Exchange.root = f"{c.CourseDirectory.root}/exchange"
+"""
 
 
 @dataclass(frozen=True)
@@ -60,3 +70,26 @@ def open_course(start: Path) -> Course:
     root = (home / config.CourseDirectory.get("root", ".")).resolve()
     config.CourseDirectory.root = str(root)
     return Course(root, config, CourseDirectory(config=config))
+
+
+def copy_week(course: Course, week: str, folder: Path) -> Course:
+    """A course of its own in `folder`, with one week and no student."""
+    layout = course.layout
+    steps = (layout.source_directory, layout.release_directory, layout.submitted_directory)
+    for step in (*steps, layout.autograded_directory, layout.feedback_directory):
+        if not (course.root / step).resolve().is_relative_to(course.root) or Path(step).is_absolute():
+            raise CourseError(f"{step} is not named relative to the course, so a copy would share it.")
+    config = course.root / CONFIG_FILE
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / CONFIG_FILE).write_bytes(
+        (config.read_bytes() if config.is_file() else b"") + _OWN_FOLDERS.encode()
+    )
+    for source in filter(Path.is_dir, (course.source(week), course.release(week))):
+        shutil.copytree(
+            source, folder / source.relative_to(course.root), ignore=shutil.ignore_patterns("__pycache__")
+        )
+    for part in ("header", "footer"):
+        if (name := course.config.get("IncludeHeaderFooter", {}).get(part)) and not Path(name).is_absolute():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(course.root / name, folder / name)
+    return open_course(folder)

@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 
 from grader.authoring import Exercise
+from grader.authoring.cases import course_secret, make_scheme, score_here
+from grader.authoring.lesson import load_exercises, read_lesson
 from grader.course import open_course
-from grader.lesson import load_exercises, read_lesson
-from grader.marking import course_secret, make_scheme, score_here
 from mlcourse.attempt import Function
 from mlcourse.checker import Checker, CheckFailed
 

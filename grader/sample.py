@@ -3,32 +3,22 @@
 import csv
 import json
 import random
-import shutil
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from grader.course import CONFIG_FILE, Course, open_course
+from grader.authoring.forms import Forms, exercise_forms, without_markers
+from grader.authoring.lesson import has_lesson, load_exercises, read_lesson
+from grader.authoring.master import Master, Role, Slot
+from grader.course import Course, copy_week
 from grader.engine.assignment import load_assignment
-from grader.engine.master import Master, Role, Slot
 from grader.errors import CourseError
-from grader.forms import Forms, exercise_forms, without_markers
-from grader.lesson import has_lesson, load_exercises, read_lesson
 
 DOWNLOAD, ROSTER = "submissions.zip", "roster.csv"
 Notebook = dict[str, Any]
 
-_OWN_FOLDERS = """
-# A copy of the course: it has a gradebook and an exchange of its own.
-from pathlib import Path as _Path
-
-c = get_config()
-c.CourseDirectory.root = str(_Path(__file__).resolve().parent)
-c.CourseDirectory.db_url = f"sqlite:///{c.CourseDirectory.root}/gradebook.db"
-c.Exchange.root = f"{c.CourseDirectory.root}/exchange"
-"""
 _SENTENCES = (
     "I compared the two figures above.",
     "The difference is small, and may be chance.",
@@ -226,29 +216,6 @@ def write_submitted(course: Course, week: str, student: str, files: Mapping[str,
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
-
-
-def copy_week(course: Course, week: str, folder: Path) -> Course:
-    """A course of its own in `folder`, with one week and no student."""
-    layout = course.layout
-    steps = (layout.source_directory, layout.release_directory, layout.submitted_directory)
-    for step in (*steps, layout.autograded_directory, layout.feedback_directory):
-        if not (course.root / step).resolve().is_relative_to(course.root) or Path(step).is_absolute():
-            raise CourseError(f"{step} is not named relative to the course, so a copy would share it.")
-    config = course.root / CONFIG_FILE
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / CONFIG_FILE).write_bytes(
-        (config.read_bytes() if config.is_file() else b"") + _OWN_FOLDERS.encode()
-    )
-    for source in filter(Path.is_dir, (course.source(week), course.release(week))):
-        shutil.copytree(
-            source, folder / source.relative_to(course.root), ignore=shutil.ignore_patterns("__pycache__")
-        )
-    for part in ("header", "footer"):
-        if (name := course.config.get("IncludeHeaderFooter", {}).get(part)) and not Path(name).is_absolute():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(course.root / name, folder / name)
-    return open_course(folder)
 
 
 def make_sample(course: Course, week: str, folder: Path, count: int, troubled: bool = True) -> Course:

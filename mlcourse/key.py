@@ -37,6 +37,7 @@ class Key:
     banned: tuple[str, ...]
     cases: tuple[Case, ...]  # smallest first
     mistakes: tuple[KnownMistake, ...]
+    hints: tuple[str, ...] = ()  # for `check.hint`, in order
 
 
 def comparisons(folder: Path) -> dict[str, Any]:
@@ -53,6 +54,7 @@ def keys_as_json(week: str, keys: list[Key], made_from: str) -> str:
             "parameters": key.parameters,
             "compare": key.compare.__name__,
             "banned": key.banned,
+            "hints": key.hints,
             "cases": [[case.group, encode(case.args), encode(case.expected)] for case in key.cases],
             "mistakes": [
                 [mistake.name, mistake.hint, [outcome.encoded() for outcome in mistake.outcomes]]
@@ -82,6 +84,7 @@ def read_keys(folder: Path, week: str) -> dict[str, Key]:
                 KnownMistake(name, hint, tuple(map(Outcome.decoded, outcomes)))
                 for name, hint, outcomes in entry["mistakes"]
             ),
+            tuple(entry.get("hints", ())),  # a key that was handed out may have none
         )
         for entry in stored["exercises"]
     }

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 from sklearn.decomposition import PCA
 
-from grader.lesson import read_lesson, run_definitions
+from grader.authoring.lesson import read_lesson, run_definitions
 from mlcourse import data
 from mlcourse.explore.autoencoders import BETAS, CODE_SIZES, SHOWN, TRAINED, VALIDATION
 from mlcourse.plain import Array

@@ -10,7 +10,7 @@ from support.lessons import ROOT
 
 from grader.cli import main
 from grader.course import open_course
-from grader.results import read_results
+from grader.gradebook.results import read_results
 
 GUIDE = (ROOT / "docs/authors.md").read_text(encoding="utf-8")
 FILES = re.findall(r"^`(solutions/\S+)`:\n\n(`{3,})\w+\n(.*?)^\2$", GUIDE, re.S | re.M)

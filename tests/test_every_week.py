@@ -5,9 +5,9 @@ import pytest
 from nbclient import NotebookClient
 from support.lessons import COURSE, WEEKS, exercises, lesson
 
-from grader.build import generate, prove, stale_files, welcome_page
-from grader.decks import deck_notebook
-from grader.mutation import Fate, mutate_week
+from grader.authoring.build import generate, prove, stale_files, welcome_page
+from grader.authoring.decks import deck_notebook
+from grader.authoring.mutation import Fate, mutate_week
 
 TAUGHT = [week for week in WEEKS if week.startswith("week")]
 WIDGET = "application/vnd.jupyter.widget-view+json"

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support.lessons import WEEKS, lesson
 
-from grader.lesson import run_definitions
+from grader.authoring.lesson import run_definitions
 from mlcourse.explore import every_explorer
 
 EXPLORERS = every_explorer()

@@ -15,9 +15,9 @@ import pytest
 from support.browser import server
 from support.lessons import ROOT, WEEKS, lesson
 
+from grader.authoring.proofs import leak_problems
 from grader.course import open_course
-from grader.proofs import leak_problems
-from grader.results import read_results
+from grader.gradebook.results import read_results
 
 WEEK = "week01-regression"
 PIP = [sys.executable, "-m", "pip", "--quiet"]

@@ -8,7 +8,7 @@ import click
 @click.option("--changed", is_flag=True, help="Prove only the weeks whose student files would change.")
 def build(week: str | None, changed: bool) -> None:
     """Make the notebooks of WEEK, or of every week, and prove their checks."""
-    from grader.build import build_week, lesson_weeks, welcome_page, write_files
+    from grader.authoring.build import build_week, lesson_weeks, welcome_page, write_files
     from grader.course import open_course
 
     course = open_course(Path.cwd())

@@ -19,7 +19,7 @@ import click
 def export(week: str, to: str, roster: Path | None, output: Path, column: str | None, partial: bool) -> None:
     """Write WEEK's marks for an LMS, and the feedback that goes back with them."""
     from grader.course import open_course
-    from grader.lms.export import export_week
+    from grader.export.week import export_week
 
     course = open_course(Path.cwd())
     for line in export_week(course, course.week(week), to, output, roster, column, partial):

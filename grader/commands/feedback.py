@@ -11,9 +11,9 @@ import click
 def feedback(week: str, output: Path | None) -> None:
     """Bring WEEK's feedback pages up to date with the markers' points and comments."""
     from grader.course import open_course
+    from grader.engine.standings import read_standings
     from grader.errors import CourseError
-    from grader.lms.feedback_zip import write_feedback_zip
-    from grader.lms.standings import read_standings
+    from grader.export.feedback_zip import write_feedback_zip
     from grader.pages.feedback import write_feedback
 
     course = open_course(Path.cwd())

@@ -12,7 +12,7 @@ from grader.lab import open_lab, server_options
 def formgrader(week: str | None, port: int | None, no_browser: bool) -> None:
     """Open nbgrader's Formgrader on this course, to mark WEEK's written answers."""
     from grader.course import open_course
-    from grader.lms.standings import submitters
+    from grader.engine.standings import submitters
     from grader.pages.outline import notebook_names
 
     course, page = open_course(Path.cwd()), "/formgrader/manage_assignments"

@@ -24,11 +24,11 @@ def grade(
     unconfined: bool,
 ) -> None:
     """Grade WEEK's submissions: those in SOURCE, an LMS's zip or a folder, and those in submitted/."""
-    from grader.engine.runner import LocalRunner, Runner
+    from grader.sandbox.runner import LocalRunner, Runner
 
     runner: Runner
     if scheduler:
-        from grader.engine.cluster import ClusterRunner
+        from grader.sandbox.cluster import ClusterRunner
 
         runner = ClusterRunner(scheduler, jobs)
     else:
@@ -39,14 +39,15 @@ def grade(
 
         from grader.course import open_course
         from grader.engine.pipeline import grade_week
-        from grader.engine.summary import printable, progress_bar, show_summary
+        from grader.pages.summary import progress_bar, show_summary
+        from grader.text import printable
 
         course = open_course(Path.cwd())
         week = course.week(week)
         if unconfined:
             course.config.Grading.unconfined = True
         if source:
-            from grader.intake import take_in
+            from grader.submissions.take import take_in
 
             for notice in take_in(course, week, source).notices:
                 click.echo(printable(notice))

@@ -14,7 +14,7 @@ def gradescope(week: str, output: Path | None) -> None:
     """Write a Gradescope autograder for WEEK. It holds the solutions: keep it from students."""
     from grader.course import open_course
     from grader.errors import CourseError
-    from grader.gradescope import write_autograder
+    from grader.export.gradescope import write_autograder
 
     course = open_course(Path.cwd())
     week = course.week(week)

@@ -11,11 +11,11 @@ REQUIRED = 0.95
 @click.option("--all", "show_all", is_flag=True, help="Also list the mutants that changed no result.")
 def mutate(week: str | None, show_all: bool) -> None:
     """Damage the reference solutions mechanically, and count the mutants that lose marks."""
-    from grader.build import lesson_weeks
+    from grader.authoring.build import lesson_weeks
+    from grader.authoring.cases import course_secret
+    from grader.authoring.lesson import read_lesson
+    from grader.authoring.mutation import Fate, mutate_week
     from grader.course import open_course
-    from grader.lesson import read_lesson
-    from grader.marking import course_secret
-    from grader.mutation import Fate, mutate_week
 
     course = open_course(Path.cwd())
     weak = []

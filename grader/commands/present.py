@@ -14,9 +14,9 @@ def present(week: str, folder: Path, port: int | None, no_browser: bool) -> None
     """Open WEEK's slides with their sliders running. Your copy is kept in DIR/lectures (default: work)."""
     from jupyterlab.commands import get_app_dir
 
-    from grader.build import write_files
+    from grader.authoring.build import write_files
+    from grader.authoring.decks import DECKS_FOLDER
     from grader.course import match_week
-    from grader.decks import DECKS_FOLDER
     from mlcourse.files import NOTEBOOKS
 
     decks = {deck.stem: deck for deck in sorted((NOTEBOOKS / DECKS_FOLDER).glob("*.ipynb"))}

@@ -8,7 +8,7 @@ import click
 def report(week: str) -> None:
     """Bring WEEK's class report up to date: marks, misconceptions and who needs a look."""
     from grader.course import open_course
-    from grader.lms.standings import read_standings
+    from grader.engine.standings import read_standings
     from grader.pages.report import write_report
 
     course = open_course(Path.cwd())

@@ -17,7 +17,7 @@ import click
 )
 def sample(week: str | None, students: int, into: Path | None) -> None:
     """Generate a class for WEEK, or for the first week, in a separate copy of the course."""
-    from grader.build import lesson_weeks
+    from grader.authoring.build import lesson_weeks
     from grader.course import open_course
     from grader.sample import DOWNLOAD, ROSTER, make_sample
 

@@ -12,17 +12,17 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
+from grader.authoring.cases import SECRET_FILE, Scheme, course_secret, make_scheme
+from grader.authoring.lesson import has_lesson, read_lesson
+from grader.authoring.master import Master, Role, make_master
+from grader.authoring.names import names_in
 from grader.course import Course
-from grader.engine.database import gradebook_file
-from grader.engine.files import code_digest, digest_of, list_files
-from grader.engine.jobs import Environment
-from grader.engine.master import Master, Role, make_master
-from grader.engine.names import names_in
-from grader.engine.schema import stored_source
-from grader.engine.settings import Settings, read_settings
 from grader.errors import CourseError
-from grader.lesson import has_lesson, read_lesson
-from grader.marking import SECRET_FILE, Scheme, course_secret, make_scheme
+from grader.files import code_digest, digest_of, list_files
+from grader.gradebook.assignments import stored_source
+from grader.gradebook.database import gradebook_file
+from grader.sandbox.jobs import Environment
+from grader.settings import Settings, read_settings
 from mlcourse.key import KEY_FILE, Case, read_keys
 
 
@@ -92,7 +92,7 @@ def load_assignment(
 def _from_lesson(
     course: Course, week: str, notices: list[str]
 ) -> tuple[dict[str, NotebookNode], dict[str, Scheme], dict[str, bytes]]:
-    from grader.build import generate, write_files
+    from grader.authoring.build import generate, write_files
 
     built, source, release = generate(course, week), course.source(week), course.release(week)
     for path in write_files(built.for_instructors):

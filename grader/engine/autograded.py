@@ -8,13 +8,13 @@ from typing import Any
 
 from nbgrader.utils import rmtree
 
+from grader.authoring.master import Role
 from grader.course import Course
-from grader.engine.files import write_tree
 from grader.engine.identify import is_blank
-from grader.engine.master import Role
 from grader.engine.outputs import Output, bundle
 from grader.engine.restore import Restored
-from grader.engine.submission import Cell
+from grader.files import write_tree
+from grader.submissions.submission import Cell
 
 
 def as_notebook(restored: Restored, outputs: Mapping[int, list[Output]]) -> dict[str, Any]:
@@ -32,7 +32,7 @@ def as_notebook(restored: Restored, outputs: Mapping[int, list[Output]]) -> dict
 def _stored(cell: Cell) -> dict[str, Any]:
     slot = cell.slot
     known = slot and slot.role not in (Role.GIVEN, Role.DEMO)
-    metadata = {"nbgrader": slot.marking} if slot and known else {}
+    metadata = {"nbgrader": slot.nbgrader} if slot and known else {}
     stored: dict[str, Any] = {"cell_type": cell.kind, "metadata": metadata, "source": cell.source}
     if slot and slot.role is Role.ANSWER and slot.points is not None and is_blank(cell, slot):
         stored["source"] = slot.source  # as nbgrader's checksum has it

@@ -1,29 +1,26 @@
 """Grade one submission: read, restore, run, judge. Nothing here writes to the course."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from grader.authoring.master import Master, Role, squeezed
 from grader.course import Course
 from grader.engine.assignment import Assignment
 from grader.engine.autograded import as_notebook
-from grader.engine.files import digest_of, overlay
 from grader.engine.identify import is_blank
-from grader.engine.jobs import CallFunction, EngineFailure, Job, Run, RunCell
-from grader.engine.judge import Judge, Judged
-from grader.engine.master import Master, Role, squeezed
-from grader.engine.names import names_in
-from grader.engine.plan import plan
 from grader.engine.restore import Restored, restore
-from grader.engine.submission import Submission, Unreadable, encodable, read_submission, submitted_files
+from grader.engine.scoring import RunJob, score_notebook
 from grader.errors import CourseError
-from grader.results import Result, Status, TestResult
+from grader.files import digest_of, overlay
+from grader.gradebook.results import Result, Status, TestResult
+from grader.sandbox.jobs import EngineFailure
+from grader.submissions.submission import Submission, Unreadable, read_submission, submitted_files
+from grader.text import encodable
 from mlcourse.key import KEY_FILE
 
-RunJob = Callable[[Job], Run]
 CellKey = tuple[str, str]  # notebook and grade_id
 
 
@@ -92,49 +89,19 @@ def _grade(
             tests += _not_handed_in(master, graded)
             continue
         restored = restore(submission.notebooks[master.name], master)
-        job = _job(assignment, restored, shown.files)
-        run = run_job(job)
-        judged = _judge(assignment, restored, job, run, run_job, after_hidden_tests)
+        judged, saved = score_notebook(assignment, restored, shown.files, run_job, after_hidden_tests)
         after_hidden_tests |= any(slot.has_hidden_tests for slot in master.slots)
         tests += judged.tests
         doubts += restored.doubts + judged.doubts
         shown.notebooks[master.name] = as_notebook(restored, judged.outputs)
         # A later notebook may read what this one saved.
-        shown.files = overlay(overlay(shown.files, run.files), assignment.files)
+        shown.files = overlay(overlay(shown.files, saved), assignment.files)
         _note_answers(restored, graded)
     if assignment.schemes:
         shown.files.pop(KEY_FILE, None)
     causes = tuple(dict.fromkeys(map(encodable, doubts)))
     status = Status.NEEDS_REVIEW if causes else Status.GRADED
     return replace(graded, result=Result(student, assignment.week, status, causes, tuple(tests))), shown
-
-
-def _job(assignment: Assignment, restored: Restored, files: dict[str, bytes]) -> Job:
-    steps = plan(restored.cells, assignment)
-    names = [names_in(step.source) for step in steps if isinstance(step, RunCell)]
-    imports = frozenset(module for each in names for module in each.modules)
-    if assignment.schemes and not any("check" in each.uses for each in names):
-        files = {name: data for name, data in files.items() if name != KEY_FILE}
-    # A file could hold the hidden cases of `check`, so then none comes back.
-    return Job(assignment.environment, files, steps, keep_files=not assignment.schemes, imports=imports)
-
-
-def _judge(
-    assignment: Assignment, restored: Restored, job: Job, run: Run, run_job: RunJob, after_hidden_tests: bool
-) -> Judged:
-    """Hidden cases run last, when a later cell may have changed an object that the function relies on.
-
-    So before marks are lost on them alone, they are tried again in a run that ends at their test.
-    """
-    judged = Judge(assignment, restored, run, after_hidden_tests).judge()
-    replies = dict(run.replies)
-    for at in judged.failed_only_hidden:
-        earlier = [step for step in run.steps if step.index < at and not isinstance(step, CallFunction)]
-        again = run_job(replace(job, steps=(*earlier, *(step for step in run.steps if step.index == at))))
-        replies[at, True] = again.replies.get((at, True), replies[at, True])
-    if replies == run.replies:
-        return judged
-    return Judge(assignment, restored, replace(run, replies=replies), after_hidden_tests).judge()
 
 
 def _not_handed_in(master: Master, graded: Graded) -> list[TestResult]:

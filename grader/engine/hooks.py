@@ -17,16 +17,22 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from grader.course import Course
 from grader.engine.assignment import Assignment, fingerprint, load_assignment
 from grader.engine.autograded import as_notebook, autograded_folder
-from grader.engine.database import Database
 from grader.engine.grading import Graded, grade_submission, not_graded
 from grader.engine.outputs import error
-from grader.engine.record import record
 from grader.engine.restore import restore
-from grader.engine.runner import LocalRunner
-from grader.engine.schema import Rows, save_assignment
-from grader.engine.submission import Cell, Unreadable, read_submission, submitted_files, submitted_folders
 from grader.errors import CourseError
-from grader.results import Status, read_results
+from grader.gradebook.assignments import Rows, save_assignment
+from grader.gradebook.database import Database
+from grader.gradebook.record import record
+from grader.gradebook.results import Status, read_results
+from grader.sandbox.runner import LocalRunner
+from grader.submissions.submission import (
+    Cell,
+    Unreadable,
+    read_submission,
+    submitted_files,
+    submitted_folders,
+)
 
 
 def _course(owner: Any) -> Course:

@@ -1,8 +1,8 @@
 """Find the cell of the instructor's notebook that each of a student's cells stands for."""
 
-from grader.engine.master import Master, Role, Slot, squeezed
-from grader.engine.names import names_in
-from grader.engine.submission import Cell
+from grader.authoring.master import Master, Role, Slot, squeezed
+from grader.authoring.names import names_in
+from grader.submissions.submission import Cell
 
 
 def identify(cells: list[Cell], master: Master) -> None:

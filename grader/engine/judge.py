@@ -9,17 +9,17 @@ from typing import Any
 import nbformat
 from nbgrader.utils import determine_grade
 
+from grader.authoring.cases import Scheme, score
+from grader.authoring.master import Role, Slot, squeezed
+from grader.authoring.names import names_in
 from grader.engine import outputs
 from grader.engine.assignment import Assignment
 from grader.engine.identify import is_blank
-from grader.engine.jobs import EngineFailure, Run
-from grader.engine.master import Role, Slot, squeezed
-from grader.engine.names import names_in
 from grader.engine.outputs import Output
 from grader.engine.plan import is_own
 from grader.engine.restore import Restored
-from grader.marking import Scheme, score
-from grader.results import TestResult
+from grader.gradebook.results import TestResult
+from grader.sandbox.jobs import EngineFailure, Run
 from mlcourse.attempt import Ending, Outcome
 from mlcourse.cards import verdict_text
 from mlcourse.plain import as_text

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from grader.engine.submission import encodable
+from grader.text import encodable
 
 Output = dict[str, Any]
 _SHOWN = (

@@ -11,15 +11,15 @@ from queue import Empty, SimpleQueue
 from grader.course import Course
 from grader.engine.assignment import fingerprint, load_assignment
 from grader.engine.autograded import autograded_folder, remove_autograded, write_autograded
-from grader.engine.database import Database
 from grader.engine.grading import Graded, grade_submission, not_graded, submission_digest
-from grader.engine.record import Move, Recorded, apply_late_plugin, read_recorded, record
-from grader.engine.runner import Runner
-from grader.engine.schema import save_assignment
-from grader.engine.settings import read_settings
-from grader.engine.submission import Unreadable, submitted_files, submitted_folders
 from grader.errors import CourseError
-from grader.results import Status
+from grader.gradebook.assignments import save_assignment
+from grader.gradebook.database import Database
+from grader.gradebook.record import Move, Recorded, apply_late_plugin, read_recorded, record
+from grader.gradebook.results import Status
+from grader.sandbox.runner import Runner
+from grader.settings import read_settings
+from grader.submissions.submission import Unreadable, submitted_files, submitted_folders
 
 BATCH_SECONDS = 0.5  # at most this much finished work is lost if grading is killed
 BATCH_SIZE = 200

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from grader.authoring.master import Role
+from grader.authoring.names import names_in
 from grader.engine.assignment import Assignment
-from grader.engine.jobs import CallFunction, RunCell, Step
-from grader.engine.master import Role
-from grader.engine.names import names_in
-from grader.engine.submission import Cell
+from grader.sandbox.jobs import CallFunction, RunCell, Step
+from grader.submissions.submission import Cell
 
 
 def plan(cells: list[Cell], assignment: Assignment) -> tuple[Step, ...]:

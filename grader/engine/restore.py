@@ -3,10 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
+from grader.authoring.master import Master, Role, Slot, squeezed
+from grader.authoring.names import names_in, new_definitions
 from grader.engine.identify import identify, is_blank
-from grader.engine.master import Master, Role, Slot, squeezed
-from grader.engine.names import names_in, new_definitions
-from grader.engine.submission import Cell
+from grader.submissions.submission import Cell
 
 NOT_FOUND = "This answer's cell was not found in the notebook. The answer may be elsewhere in it."
 Place = tuple[float, ...]  # sorts as the cells are to stand; (n,) is the student's nth cell

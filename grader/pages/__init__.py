@@ -7,7 +7,7 @@ from grader.course import Course
 
 def write_pages(course: Course, week: str) -> list[Path]:
     """Bring both up to date. Returns the report, and the folder that holds the feedback."""
-    from grader.lms.standings import read_standings
+    from grader.engine.standings import read_standings
     from grader.pages.feedback import write_feedback
     from grader.pages.report import write_report
 

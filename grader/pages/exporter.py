@@ -7,8 +7,8 @@ from nbconvert.exporters import Exporter
 from traitlets import default
 
 from grader.course import Course
+from grader.engine.standings import read_standings
 from grader.errors import CourseError
-from grader.lms.standings import read_standings
 from grader.pages.feedback import feedback_page
 from grader.pages.outline import autograded_files, notebook_names, read_outline
 

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader import store
 from grader.course import Course
-from grader.intake import store
-from grader.intake.formats import TIMESTAMP
-from grader.lms.gradebook import Cell
-from grader.lms.standings import Standing, Standings
+from grader.engine.standings import Standing, Standings
+from grader.files import write_whole
+from grader.gradebook.marks import Cell
+from grader.gradebook.results import TestResult
 from grader.pages.outline import (
     Outline,
     Question,
@@ -19,7 +20,7 @@ from grader.pages.outline import (
     read_outline,
 )
 from grader.pages.stamps import shown, stamp
-from grader.results import TestResult
+from grader.submissions.formats import TIMESTAMP
 
 SECRET = "submission_secret.txt"  # by which the exchange addresses feedback
 
@@ -60,7 +61,7 @@ def write_feedback(course: Course, standings: Standings) -> Path:
         if stamps.get(each.student) != stamp(common, shown(each), files=notebooks + pages):
             page = feedback_page(outline, standings, each, notebooks)
             for file in pages:
-                store.write_whole(file, page)
+                write_whole(file, page)
             stamps[each.student] = stamp(common, shown(each), files=notebooks + pages)
     store.save(stamps_file, stamps)
     _address_for_exchange(course, week, [each.student for each in standings.submitted])
@@ -106,6 +107,6 @@ def _address_for_exchange(course: Course, week: str, students: list[str]) -> Non
         beside = course.folder(course.layout.feedback_directory, week, student)
         for name, otherwise in ((TIMESTAMP, ""), (SECRET, secrets.token_hex(16))):
             if (folder / name).is_file() and (data := (folder / name).read_bytes()):
-                store.write_whole(beside / name, data)
+                write_whole(beside / name, data)
             elif not (beside / name).exists():
-                store.write_whole(beside / name, otherwise.encode())
+                write_whole(beside / name, otherwise.encode())

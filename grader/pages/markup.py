@@ -14,7 +14,8 @@ from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from grader.lms.sheets import lateness, number
+from grader.engine.standings import lateness
+from grader.text import number
 from mlcourse.cards import with_code
 
 MAX_FORMULA = 2_000  # characters

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.course import Course
-from grader.lms.gradebook import Cell
+from grader.gradebook.marks import Cell
 
 MAX_ANSWER = 20_000  # characters
 

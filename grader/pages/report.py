@@ -9,15 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from grader import store
 from grader.course import Course
-from grader.intake import store
-from grader.lms.gradebook import Cell
-from grader.lms.standings import Standing, Standings, State
+from grader.engine.standings import Standing, Standings
+from grader.files import write_whole
+from grader.gradebook.marks import Cell
+from grader.gradebook.results import Status, TestResult
 from grader.pages.feedback import page_files
 from grader.pages.outline import Question, autograded_files, notebook_names, read_answers, read_outline
 from grader.pages.similarity import MOST_PAIRS, similar_pairs
 from grader.pages.stamps import shown, stamp
-from grader.results import TestResult
 
 FOLDER = "reports"
 MOST_BINS = 20
@@ -55,7 +56,7 @@ def write_report(course: Course, standings: Standings) -> Path:
     stamp_file = store.private(course, "pages", f"{week}.report.json")
     if store.load(stamp_file).get("stamp") != stamp(made_from, files=files):
         answers = {student: read_answers(theirs) for student, theirs in notebooks.items()}
-        store.write_whole(file, _page(course, standings, outline.title, outline.questions, answers))
+        write_whole(file, _page(course, standings, outline.title, outline.questions, answers))
         store.save(stamp_file, {"stamp": stamp(made_from, files=files)})
     return file
 
@@ -79,8 +80,8 @@ def _page(
         "report.html",
         title=title,
         standings=standings,
-        by_state={
-            state.name: [each for each in standings.students if each.state is state] for state in State
+        by_status={
+            status.name: [each for each in standings.students if each.status is status] for status in Status
         },
         by_student={each.student: each for each in marked},
         links={

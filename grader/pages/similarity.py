@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from grader.lms.gradebook import Cell
+from grader.gradebook.marks import Cell
 from grader.pages.outline import Question
 
 RUN = 8

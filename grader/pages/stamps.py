@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from grader.lms.standings import Standing
+from grader.engine.standings import Standing
 
 
 def stamp(*made_from: object, files: Iterable[Path]) -> str:
@@ -16,7 +16,7 @@ def stamp(*made_from: object, files: Iterable[Path]) -> str:
 def shown(standing: Standing) -> tuple[object, ...]:
     """What a page may show of a standing."""
     late = (standing.days_late, standing.penalty, standing.receipt and standing.receipt.late)
-    return (standing.label, standing.state, standing.record, standing.causes, standing.tests, late)
+    return (standing.label, standing.status, standing.record, standing.causes, standing.tests, late)
 
 
 def _states(files: Iterable[Path]) -> list[tuple[int, int] | None]:

@@ -16,7 +16,7 @@ from support.browser import (
 )
 from support.lessons import COURSE, lesson
 
-from grader.notebooks import notebook_of
+from grader.authoring.notebooks import notebook_of
 
 pytestmark = needs_browser
 

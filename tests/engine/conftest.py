@@ -3,8 +3,8 @@ from contextlib import closing
 import pytest
 from support.courses import WEEK, lesson_course
 
-from grader.engine.runner import LocalRunner
 from grader.sample import Generator
+from grader.sandbox.runner import LocalRunner
 
 
 @pytest.fixture(scope="session")

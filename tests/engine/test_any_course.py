@@ -28,7 +28,7 @@ from support.courses import (
 from grader.cli import main
 from grader.course import open_course
 from grader.errors import CourseError
-from grader.results import Status
+from grader.gradebook.results import Status
 from grader.sample import Generator
 
 SETTINGS = """
@@ -174,7 +174,7 @@ def test_a_system_that_cannot_confine_refuses_until_told(small, monkeypatch):
     submit(course, "ps1", "ada", doing("return 2 * x"))
     submit(course, "ps1", "bob", doing("import os; os._exit(0)"))
     monkeypatch.chdir(course.root)
-    monkeypatch.setattr("grader.engine.launch.why_not_confined", lambda: "it is not Linux")
+    monkeypatch.setattr("grader.sandbox.launch.why_not_confined", lambda: "it is not Linux")
     refused = CliRunner().invoke(main, ["grade", "ps1", "--no-pages"])
     assert refused.exit_code == 1
     assert all(way in refused.output for way in ("WSL", "container", "--unconfined"))

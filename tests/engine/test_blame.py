@@ -3,7 +3,7 @@
 import pytest
 from support.courses import asserts, function, grade, locked, lost, plain_course
 
-from grader.results import Status
+from grader.gradebook.results import Status
 from grader.sample import Generator
 
 NAMES = ("first", "second", "third")

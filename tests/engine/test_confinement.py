@@ -28,11 +28,11 @@ from support.courses import (
     submit,
 )
 
-from grader.engine.confinement import readable_paths
-from grader.engine.files import write_tree
-from grader.gradescope import write_autograder
-from grader.results import read_results
+from grader.export.gradescope import write_autograder
+from grader.files import write_tree
+from grader.gradebook.results import read_results
 from grader.sample import Generator, as_bytes
+from grader.sandbox.child.confinement import readable_paths
 
 NOBODY = 65534
 CELLS = [function("double", "x", "2 * x"), asserts("test", 1, "assert double(2) == 4")]
@@ -236,7 +236,8 @@ def test_on_gradescope_without_landlock_file_modes_guard_the_solutions(tmp_path)
         source = f"import os\nassert [os.access(path, os.R_OK) for path in {attempts}] == [False, True]"
         notebook = Generator(course, "ps1").notebook({"double": f"{source}\ndouble = lambda x: 2 * x"})
         write_tree(home / "submission", {"ps1.ipynb": as_bytes(notebook)})
-        code = "import grader.gradescope as g; g.why_not_confined = lambda: 'old'; g.run_autograder(g.Path.cwd())"
+        code = "import grader.export.gradescope as g; g.why_not_confined = lambda: 'old'\n"
+        code += "g.run_autograder(g.Path.cwd())"
         variables = ENVIRONMENT | {"LD_LIBRARY_PATH": str(top / "python/lib")}
         subprocess.run([python_for_nobody(top / "python"), "-c", code], cwd=home, env=variables, check=True)
         assert json.loads((home / "results/results.json").read_text())["score"] == 1

@@ -25,8 +25,8 @@ from support.courses import (
 
 from grader.cli import main
 from grader.course import open_course
-from grader.engine.cluster import ClusterRunner
 from grader.sample import Generator, as_bytes
+from grader.sandbox.cluster import ClusterRunner
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_marks(tmp_path, runner):

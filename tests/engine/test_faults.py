@@ -8,7 +8,7 @@ import pytest
 from support.courses import WEEK, at, autograded, grade, gradebook, lesson_course, lost, marks
 
 from grader.engine.assignment import load_assignment
-from grader.results import Status
+from grader.gradebook.results import Status
 from grader.sample import as_bytes, code_cell
 
 NAME = f"{WEEK}.ipynb"

@@ -18,10 +18,10 @@ from support.courses import (
     submit,
 )
 
+from grader.authoring.notebooks import DEMO_TAG
 from grader.course import open_course
 from grader.engine.assignment import load_assignment
-from grader.notebooks import DEMO_TAG
-from grader.results import Status, read_results
+from grader.gradebook.results import Status, read_results
 from grader.sample import as_bytes
 
 

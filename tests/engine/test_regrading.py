@@ -26,9 +26,9 @@ from support.courses import (
 )
 
 from grader.engine.pipeline import grade_week
-from grader.engine.summary import show_summary
 from grader.errors import CourseError
-from grader.results import Status, read_results
+from grader.gradebook.results import Status, read_results
+from grader.pages.summary import show_summary
 from grader.sample import Generator
 
 CELLS = [function("double", "x", "2 * x"), asserts("test_a", 2, "assert double(2) == 4"), written("essay", 3)]

@@ -7,11 +7,11 @@ import pytest
 from click.testing import CliRunner
 from support.courses import ROOT, WEEK, grade, lesson_course, lost
 
-from grader.build import lesson_weeks
+from grader.authoring.build import lesson_weeks
+from grader.authoring.lesson import read_lesson
 from grader.cli import main
 from grader.course import open_course
-from grader.lesson import read_lesson
-from grader.results import Status, read_results
+from grader.gradebook.results import Status, read_results
 from grader.sample import TROUBLES, Generator
 
 COURSE = open_course(ROOT)

@@ -12,8 +12,8 @@ from support.courses import answer, asserts, written
 
 from grader.cli import main
 from grader.course import open_course
-from grader.engine.database import Database, create_tables
-from grader.intake import take_in
+from grader.gradebook.database import Database, create_tables
+from grader.submissions.take import take_in
 
 STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
 

@@ -8,7 +8,7 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import default as exchange
 from nbgrader.utils import get_username
 
-from grader.intake import take_in
+from grader.submissions.take import take_in
 
 
 def test_from_submit_to_fetch_feedback(course, tmp_path):

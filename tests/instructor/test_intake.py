@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from instructor.small_course import download, make_course, notebook, submitted, work, write_zip
 
 from grader.errors import CourseError
-from grader.intake import archive, take_in
+from grader.submissions import archive
+from grader.submissions.take import take_in
 
 ADA, BO = work("ada"), work("bo")
 GRADESCOPE = """\

@@ -13,9 +13,9 @@ from support.browser import browser_page, needs_browser, screenshot, server
 from support.courses import asserts, command, function, plain_course, task, written
 from support.lessons import COURSE, exercises
 
-from grader.course import open_course
-from grader.marking import course_secret, make_scheme
-from grader.sample import Generator, as_bytes, copy_week, write_submitted
+from grader.authoring.cases import course_secret, make_scheme
+from grader.course import copy_week, open_course
+from grader.sample import Generator, as_bytes, write_submitted
 
 WEEK = COURSE.week("week01")
 NO_N = "def ridge(X, y, lam):\n    return np.linalg.solve(X.T @ X + lam * np.eye(X.shape[1]), X.T @ y)"

@@ -9,10 +9,10 @@ from pathlib import Path
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from nbgrader.api import Gradebook
 
-from grader.course import CONFIG_FILE, open_course
+from grader.course import CONFIG_FILE, copy_week, open_course
 from grader.engine.pipeline import grade_week
-from grader.results import read_results
-from grader.sample import as_bytes, copy_week, write_submitted
+from grader.gradebook.results import read_results
+from grader.sample import as_bytes, write_submitted
 
 ROOT = Path(__file__).resolve().parents[2]
 WEEK = "week01-regression"

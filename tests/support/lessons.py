@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
 
-from grader.build import lesson_weeks
+from grader.authoring.build import lesson_weeks
+from grader.authoring.cases import HIDDEN_SIZES, draw_cases
+from grader.authoring.lesson import load_exercises, read_lesson
 from grader.course import open_course
-from grader.lesson import load_exercises, read_lesson
-from grader.marking import HIDDEN_SIZES, draw_cases
 
 ROOT = Path(__file__).resolve().parents[2]
 COURSE = open_course(ROOT)

@@ -15,7 +15,7 @@ from sklearn.metrics import mean_squared_error, pairwise_distances_argmin_min
 from sklearn.neural_network import MLPRegressor
 from support.lessons import exercises, generated_cases, lesson, readout, says, solved
 
-from grader.lesson import run_definitions
+from grader.authoring.lesson import run_definitions
 from mlcourse.compare import close
 from mlcourse.explore import autoencoders as explore
 

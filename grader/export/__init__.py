@@ -1,0 +1,1 @@
+"""Files for other systems: LMS sheets, feedback zips and a Gradescope autograder."""

@@ -1,1 +1,0 @@
-"""The way back to the LMS: rosters, late work, and the files that it imports."""

@@ -1,0 +1,1 @@
+"""Who is who: student ids, rosters and deadlines."""
