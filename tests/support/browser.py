@@ -58,20 +58,24 @@ def _listening(port):
 
 @contextmanager
 def browser_page(address, width=1280, height=720):
-    """A page open at `address`. It fails if the page asks for anything from another machine."""
+    """A page open at `address`. It fails on an error in any page's script, or a request to another machine."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM)
-        page = browser.new_page(viewport={"width": width, "height": height})
-        page.set_default_timeout(PATIENCE * 1000)
-        hosts = set()
-        page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+        context = browser.new_context(viewport={"width": width, "height": height})  # pop-ups share it
+        context.set_default_timeout(PATIENCE * 1000)
+        hosts, errors = set(), []
+        context.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+        context.on("weberror", lambda event: errors.append(event.error.stack or event.error.message))
+        page = context.new_page()
         page.goto(address)
         try:
             yield page
-        except Exception:
+        except Exception as failure:
+            failure.add_note(f"Page errors: {errors}")
             screenshot(page, "last-failure")
             raise
         browser.close()
+    assert not errors, "\n\n".join(errors)
     assert hosts <= {"127.0.0.1", None}
 
 
