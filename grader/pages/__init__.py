@@ -6,7 +6,7 @@ from grader.course import Course
 
 
 def write_pages(course: Course, week: str) -> list[Path]:
-    """Bring both up to date. Returns the report, and the folder that holds the feedback."""
+    """Write the feedback and the class report. Returns the report's path, and the feedback's folder."""
     from grader.engine.standings import read_standings
     from grader.pages.feedback import write_feedback
     from grader.pages.report import write_report

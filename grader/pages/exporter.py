@@ -1,4 +1,4 @@
-"""Lets `nbgrader generate_feedback` and the Formgrader's button write our page, as theirs shows hidden tests."""
+"""Let `nbgrader generate_feedback` write the same page as `mlcourse feedback`."""
 
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,11 @@ from grader.course import Course
 from grader.engine.standings import read_standings
 from grader.errors import CourseError
 from grader.pages.feedback import feedback_page
-from grader.pages.outline import autograded_files, notebook_names, read_outline
+from grader.pages.outline import read_outline
 
 
 class FeedbackExporter(Exporter):
-    """For `c.GenerateFeedback.exporter_class`. One of them serves a whole run."""
+    """For `c.GenerateFeedback.exporter_class`. nbgrader makes one for a run, so a week is read once."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
@@ -35,6 +35,5 @@ class FeedbackExporter(Exporter):
         standings, by_student, outline = self._weeks[week]
         if student not in by_student:
             raise CourseError(f"{student} has no submission of {week}.")
-        notebooks = autograded_files(course, week, student, notebook_names(course, week))
-        page = feedback_page(outline, standings, by_student[student], notebooks)
+        page = feedback_page(course, outline, standings, by_student[student])
         return page.decode(), {**resources, "output_extension": ".html"}

@@ -1,25 +1,17 @@
-"""One self-contained page for each student, where `nbgrader release_feedback` looks for it."""
+"""Write each student's feedback: one self-contained page, where `nbgrader release_feedback` looks for it."""
 
 import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader import store
 from grader.course import Course
 from grader.engine.standings import Standing, Standings
 from grader.files import write_whole
 from grader.gradebook.marks import Cell
 from grader.gradebook.results import TestResult
-from grader.pages.outline import (
-    Outline,
-    Question,
-    autograded_files,
-    notebook_names,
-    read_answers,
-    read_outline,
-)
-from grader.pages.stamps import shown, stamp
+from grader.pages.markup import render
+from grader.pages.outline import Answer, Outline, Question, read_outline, student_answers
 from grader.submissions.formats import TIMESTAMP
 
 SECRET = "submission_secret.txt"  # by which the exchange addresses feedback
@@ -27,12 +19,14 @@ SECRET = "submission_secret.txt"  # by which the exchange addresses feedback
 
 @dataclass(frozen=True)
 class Section:
+    """What a student's page says about one question."""
+
     question: Question
     points: float
     maximum: float
     pending: bool
     adjusted: bool  # a marker changed what the tests gave
-    answer: str
+    answer: Answer
     comment: str
     failures: list[TestResult]
 
@@ -44,62 +38,57 @@ class Section:
 
 
 def page_files(course: Course, week: str, student: str, names: Iterable[str]) -> list[Path]:
-    """The exchange returns feedback by notebook, so the page lies under each notebook's name."""
+    """Where a student's page goes. The exchange returns feedback by notebook, so there is a copy for each."""
     folder = course.folder(course.layout.feedback_directory, week, student)
     return [folder / f"{name}.html" for name in names]
 
 
 def write_feedback(course: Course, standings: Standings) -> Path:
-    """Write the pages that are out of date. Returns the folder that holds everyone's."""
-    week = standings.week
-    names, outline = notebook_names(course, week), read_outline(course, week, standings.maxima)
-    stamps_file = store.private(course, "pages", f"{week}.json")
-    stamps, common = store.load(stamps_file), stamp(outline, standings.maxima, files=[])
+    """Write the page of everyone who submitted. Returns the folder that holds them all."""
+    week, outline = standings.week, read_outline(course, standings.week, standings.maxima)
     for each in standings.submitted:
-        notebooks = autograded_files(course, week, each.student, names)
-        pages = page_files(course, week, each.student, names)
-        if stamps.get(each.student) != stamp(common, shown(each), files=notebooks + pages):
-            page = feedback_page(outline, standings, each, notebooks)
-            for file in pages:
-                write_whole(file, page)
-            stamps[each.student] = stamp(common, shown(each), files=notebooks + pages)
-    store.save(stamps_file, stamps)
+        page = feedback_page(course, outline, standings, each)
+        for file in page_files(course, week, each.student, outline.names):
+            write_whole(file, page)
     _address_for_exchange(course, week, [each.student for each in standings.submitted])
     return course.root / course.layout.feedback_directory
 
 
-def feedback_page(outline: Outline, standings: Standings, standing: Standing, notebooks: list[Path]) -> bytes:
-    from grader.pages.markup import render
-
-    sections = []
-    if standing.has_marks:
-        answers = read_answers(notebooks)
-        sections = [_section(question, standings.maxima, standing, answers) for question in outline.questions]
+def feedback_page(course: Course, outline: Outline, standings: Standings, standing: Standing) -> bytes:
+    """One student's page. It leaves out a question that carries no points, unless a marker commented on it."""
+    answers = student_answers(course, standings.week, standing.student, outline.names)
+    sections = [
+        _section(question, standings.maxima, standing, answers)
+        for question in outline.questions
+        if standing.has_marks and (question.graded or question.cell in standing.record.comments)
+    ]
     return render(
         "feedback.html", title=outline.title, maximum=standings.maximum, me=standing, sections=sections
     )
 
 
 def _section(
-    question: Question, maxima: Mapping[Cell, float], standing: Standing, answers: Mapping[Cell, str]
+    question: Question, maxima: Mapping[Cell, float], standing: Standing, answers: Mapping[Cell, Answer]
 ) -> Section:
     marks = {cell: mark for cell in question.graded if (mark := standing.record.marks.get(cell))}
     tests = {cell: test for cell in marks if (test := standing.tests.get(cell))}
-    answer = answers.get(question.cell, "").strip("\n")
     return Section(
         question,
         points=sum(mark.points for mark in marks.values()),
         maximum=sum(maxima[cell] for cell in question.graded),
         pending=len(marks) < len(question.graded) or any(mark.pending for mark in marks.values()),
         adjusted=any(abs(marks[cell].points - test.points) > 1e-6 for cell, test in tests.items()),
-        answer="" if answer.split() == question.starter.split() else answer,
+        answer=question.answer_in(answers),
         comment=standing.record.comments.get(question.cell, ""),
         failures=[test for cell, test in tests.items() if marks[cell].points < maxima[cell]],
     )
 
 
 def _address_for_exchange(course: Course, week: str, students: list[str]) -> None:
-    """`release_feedback` stops at the first page that lacks these two files, so all get them or none."""
+    """Put beside each page the two files by which nbgrader's exchange returns it, if anyone submitted there.
+
+    `nbgrader release_feedback` stops at the first page that lacks them, so then everyone gets them.
+    """
     sent = {student: course.folder(course.layout.submitted_directory, week, student) for student in students}
     if not any((folder / SECRET).is_file() for folder in sent.values()):
         return

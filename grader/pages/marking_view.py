@@ -10,13 +10,18 @@ from pathlib import Path
 from typing import Any
 
 import nh3
+from jinja2 import pass_context
 from nbconvert.preprocessors import Preprocessor
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 from nbgrader.coursedir import CourseDirectory
 
-from grader.pages.markup import MATH_ATTRIBUTES, MATH_TAGS, markdown
-from grader.pages.outline import read_answers
+from grader.course import Course
+from grader.engine.standings import read_standings
+from grader.errors import CourseError
+from grader.pages.markup import MATH_ATTRIBUTES, MATH_TAGS, markdown, sentence
+from grader.pages.outline import Answer, read_answers
+from grader.pages.pictures import split_pictures
 
 _PICTURES = ("image/png", "image/jpeg")
 _MARKER = re.compile(r"^.*(BEGIN|END) (SOLUTION|MARK SCHEME).*$", re.MULTILINE)
@@ -24,6 +29,7 @@ _GUIDE = "<blockquote><small>Model answer, which the student does not see</small
 
 
 def _local_pictures(tag: str, attribute: str, value: str) -> str | None:
+    """Drop any picture that would be fetched, and any link that is not to the web or within the page."""
     if attribute == "src":
         return value if value.startswith("data:image/") else None
     return None if attribute == "href" and not value.startswith(("https://", "http://", "#")) else value
@@ -37,25 +43,25 @@ _CLEANER = nh3.Cleaner(
 )
 
 
-def markdown2html(source: str) -> str:
-    """In place of nbconvert's filter of this name."""
-    return _CLEANER.clean(markdown(source, trusted=True))
+@pass_context
+def markdown2html(context: Any, source: str) -> str:
+    """Markdown as cleaned HTML, in place of nbconvert's filter of this name."""
+    pictures = context.get("cell", {}).get("metadata", {}).get("pictures")
+    return _CLEANER.clean(markdown(source, trusted=True, pictures=pictures))
 
 
 class Defuse(Preprocessor):
-    """Keeps of each cell only what can do nothing: text, pictures and cleaned HTML."""
+    """Keeps of each cell only what cannot run: text, pictures and cleaned HTML."""
 
     def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> tuple[NotebookNode, Any]:
-        role = cell.metadata.get("nbgrader")
-        if cell.cell_type == "raw":
-            cell.cell_type, cell.source = "markdown", f"<pre>{escape(cell.source)}</pre>"
-        cell.metadata = NotebookNode()
+        role, cell.metadata = cell.metadata.get("nbgrader"), NotebookNode()
         if isinstance(role, dict):
             cell.metadata.nbgrader = NotebookNode(role, grade_id=escape(str(role.get("grade_id", ""))))
-        for name, bundle in cell.pop("attachments", {}).items():
-            if kind := next((kind for kind in _PICTURES if kind in bundle), None):
-                address = f"data:{kind};base64,{''.join(bundle[kind].split())}"
-                cell.source = cell.source.replace(f"attachment:{name}", address, 1)
+        attachments = cell.pop("attachments", {})
+        if cell.cell_type == "markdown":
+            cell.source, cell.metadata.pictures = split_pictures(cell.source, attachments)
+        if cell.cell_type == "raw":
+            cell.cell_type, cell.source = "markdown", f"<pre>{escape(cell.source)}</pre>"
         for output in cell.get("outputs", ()):
             if "data" in output:
                 output.data, output.metadata = _inert(output.data), NotebookNode()
@@ -63,26 +69,40 @@ class Defuse(Preprocessor):
 
 
 class ShowGuides(Preprocessor):
-    """Puts the instructor's own answer under each written one. Only the marker's page gets it."""
+    """Adds what only a marker may see: the model answers, and why a submission's mark is held."""
 
     def preprocess(self, notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
-        if "submission_id" not in resources:
+        if "submission_id" not in resources:  # some other page than the Formgrader's
             return notebook, resources
         layout = CourseDirectory(config=self.config)
-        source = Path(layout.format_path(layout.source_directory, ".", resources["assignment_id"]))
-        answers = read_answers([source / f"{resources['notebook_id']}.ipynb"])
-        cells = []
+        course = Course(Path(layout.root), self.config, layout)
+        week, student, name = (resources[key] for key in ("assignment_id", "student", "notebook_id"))
+        guides, cells = read_answers(course.source(week) / f"{name}.ipynb"), []
         for cell in notebook.cells:
             cells.append(cell)
-            grade_id = cell.metadata.get("nbgrader", {}).get("grade_id")
-            guide = _MARKER.sub("", answers.get((resources["notebook_id"], grade_id), "")).strip()
-            if guide and cell.cell_type == "markdown":
-                cells.append(new_markdown_cell(_GUIDE.format(guide)))
+            guide = guides.get((name, cell.metadata.get("nbgrader", {}).get("grade_id")), Answer())
+            if cell.cell_type == "markdown" and (text := _MARKER.sub("", guide.text).strip()):
+                cells.append(new_markdown_cell(_GUIDE.format(text), metadata={"pictures": guide.pictures}))
         notebook.cells = cells
+        resources["causes"] = [sentence(cause) for cause in _causes(course, week, student)]
+        for key in ("first_name", "last_name"):  # nbgrader's template would take them for HTML
+            resources[key] = escape(resources[key] or "")
         return notebook, resources
 
 
+def _causes(course: Course, week: str, student: str) -> list[str]:
+    try:
+        students = read_standings(course, week).students
+    except (
+        CourseError,
+        OSError,
+    ) as error:  # such as a slip in deadlines.toml, which need not stop the marking
+        return [str(error)]
+    return [cause for each in students if each.student == student for cause in each.causes]
+
+
 def _inert(data: NotebookNode) -> NotebookNode:
+    """The forms of an output that cannot run."""
     kept = NotebookNode({kind: data[kind] for kind in ("text/plain", "text/markdown") if kind in data})
     for kind in _PICTURES:
         if kind in data:

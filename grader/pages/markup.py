@@ -1,7 +1,7 @@
-"""Text as HTML that can do nothing: Markdown without tags or links, and formulas as MathML."""
+"""Turn text into HTML that runs nothing and fetches nothing, and fill in the pages' templates."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from html import escape, unescape
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from grader.engine.standings import lateness
+from grader.pages.pictures import Pictures, split_pictures
 from grader.text import number
 from mlcourse.cards import with_code
 
@@ -50,10 +51,11 @@ def _element(element: Element) -> str:
     )
 
 
-def _image(renderer: Any, tokens: Any, index: int, *_: Any) -> str:
-    """Only a picture that is in the text itself: no page asks another machine for anything."""
-    address, words = str(tokens[index].attrGet("src")), escape(tokens[index].content)
-    return f'<img src="{escape(address)}" alt="{words}">' if address.startswith("data:") else f"[{words}]"
+def _image(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
+    """Draw a pasted picture. Of any other there are only its words: no page asks another machine for anything."""
+    picture = env["pictures"].pop(tokens[index].attrGet("src"), None)  # once, or it could fill the page
+    words = escape(tokens[index].content)
+    return f'<img src="{picture}" alt="{words}">' if picture else f"[{words}]"
 
 
 @cache
@@ -71,20 +73,22 @@ def _parser(trusted: bool) -> MarkdownIt:
     return parser if trusted else parser.disable(["link", "autolink", "reference"])
 
 
-@lru_cache(maxsize=1024)
-def markdown(text: str, trusted: bool = False) -> Markup:
-    """Only the lesson's own text is trusted, with tags and links."""
-    return Markup(_parser(trusted).render(text))
+def markdown(text: str, trusted: bool = False, pictures: Pictures | None = None) -> Markup:
+    """Markdown as HTML. Only `trusted` text, such as the lesson's own, may hold tags and links."""
+    if pictures is None:
+        text, pictures = split_pictures(text, {})
+    return Markup(_parser(trusted).render(text, {"pictures": dict(pictures)}))
 
 
 def sentence(text: str) -> Markup:
-    """One of grading's remarks. It may quote a student's error, so only `backticks` mean anything."""
+    """One of grading's remarks as a sentence. It may quote a student, so only `backticks` are markup."""
     starts_with_word = text.partition(" ")[0].isalpha()  # and not with the name of a file or function
     text = text[:1].upper() + text[1:] if starts_with_word else text
     return phrase(text + "." * text[-1:].isalnum())
 
 
 def phrase(text: str) -> Markup:
+    """Plain text as HTML, with what stands in `backticks` as code."""
     return Markup(with_code(text))
 
 
@@ -100,6 +104,7 @@ def _environment() -> Environment:
     )
     environment.filters |= {
         "markdown": markdown,
+        "prompt": lru_cache(partial(markdown, trusted=True)),  # the same on every student's page
         "sentence": sentence,
         "phrase": phrase,
         "number": number,

@@ -9,16 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from grader import store
 from grader.course import Course
 from grader.engine.standings import Standing, Standings
 from grader.files import write_whole
 from grader.gradebook.marks import Cell
 from grader.gradebook.results import Status, TestResult
 from grader.pages.feedback import page_files
-from grader.pages.outline import Question, autograded_files, notebook_names, read_answers, read_outline
+from grader.pages.markup import render
+from grader.pages.outline import Answer, Question, read_outline, student_answers
 from grader.pages.similarity import MOST_PAIRS, similar_pairs
-from grader.pages.stamps import shown, stamp
 
 FOLDER = "reports"
 MOST_BINS = 20
@@ -32,8 +31,9 @@ class Bin:
 
 @dataclass(frozen=True)
 class Rate:
+    """How the class did on one question."""
+
     question: Question
-    maximum: float
     counts: Counter[str]  # of "full", "part", "none", "blank" and "pending"
 
 
@@ -47,38 +47,18 @@ class Failure:
 
 
 def write_report(course: Course, standings: Standings) -> Path:
+    """Write reports/WEEK.html, and return its path."""
     week, marked = standings.week, [each for each in standings.students if each.has_marks]
-    file = course.root / FOLDER / f"{week}.html"
-    names, outline = notebook_names(course, week), read_outline(course, week, standings.maxima)
-    notebooks = {each.student: autograded_files(course, week, each.student, names) for each in marked}
-    made_from = (outline, standings.maxima, [(each.student, shown(each)) for each in standings.students])
-    files = [file, *(notebook for theirs in notebooks.values() for notebook in theirs)]
-    stamp_file = store.private(course, "pages", f"{week}.report.json")
-    if store.load(stamp_file).get("stamp") != stamp(made_from, files=files):
-        answers = {student: read_answers(theirs) for student, theirs in notebooks.items()}
-        write_whole(file, _page(course, standings, outline.title, outline.questions, answers))
-        store.save(stamp_file, {"stamp": stamp(made_from, files=files)})
-    return file
-
-
-def _page(
-    course: Course,
-    standings: Standings,
-    title: str,
-    questions: Sequence[Question],
-    answers: Mapping[str, Mapping[Cell, str]],
-) -> bytes:
-    from grader.pages.markup import render
-
-    marked = [each for each in standings.students if each.has_marks]
+    outline, home = read_outline(course, week, standings.maxima), course.root / FOLDER
+    questions = [question for question in outline.questions if question.graded]
+    answers = {each.student: student_answers(course, week, each.student, outline.names) for each in marked}
     scores = [each.earned for each in marked]
     width, bins = histogram(scores, standings.maximum)
-    names, home = notebook_names(course, standings.week)[:1], course.root / FOLDER
-    pages = {e.student: page_files(course, standings.week, e.student, names)[0] for e in standings.submitted}
+    pages = {e.student: page_files(course, week, e.student, outline.names)[0] for e in standings.submitted}
     failures = group_failures(questions, marked)
-    return render(
+    page = render(
         "report.html",
-        title=title,
+        title=outline.title,
         standings=standings,
         by_status={
             status.name: [each for each in standings.students if each.status is status] for status in Status
@@ -91,19 +71,19 @@ def _page(
         median=statistics.median(scores) if scores else None,
         width=width,
         bins=bins,
-        rates=[
-            _rate(question, standings.maxima, marked, answers) for question in questions if question.graded
-        ],
+        rates=[_rate(question, standings.maxima, marked, answers) for question in questions],
         known=[failure for failure in failures if failure.test.mistake],
         unknown=[failure for failure in failures if not failure.test.mistake],
         answers=answers,
-        pairs=similar_pairs(answers, questions),
+        pairs=similar_pairs(answers, outline.questions),
         most_pairs=MOST_PAIRS,
     )
+    write_whole(home / f"{week}.html", page)
+    return home / f"{week}.html"
 
 
 def histogram(scores: Sequence[float], maximum: float) -> tuple[float, list[Bin]]:
-    """The width of a bin, a round number, and the bins. Each holds its lower edge, and the last both."""
+    """Count scores in bins of a round width. A bin includes its lower edge, and the last its upper too."""
     top = max(maximum, *scores, 1)
     width = next(
         step * 10**power for power in range(309) for step in (1, 2, 5) if step * 10**power * MOST_BINS >= top
@@ -117,7 +97,7 @@ def _rate(
     question: Question,
     maxima: Mapping[Cell, float],
     marked: Sequence[Standing],
-    answers: Mapping[str, Mapping[Cell, str]],
+    answers: Mapping[str, Mapping[Cell, Answer]],
 ) -> Rate:
     maximum = sum(maxima[cell] for cell in question.graded)
 
@@ -128,10 +108,10 @@ def _rate(
         if (points := sum(mark.points for mark in marks if mark)) > 0 or not maximum:
             return "full" if points >= maximum - 1e-9 else "part"
         test = standing.tests.get(question.graded[0])
-        untouched = answers[standing.student].get(question.cell, "").split() == question.starter.split()
+        untouched = not question.answer_in(answers[standing.student]).text
         return "blank" if (_unattempted(test) if test else untouched) else "none"
 
-    return Rate(question, maximum, Counter(map(outcome, marked)))
+    return Rate(question, Counter(map(outcome, marked)))
 
 
 def _unattempted(test: TestResult) -> bool:
@@ -139,7 +119,7 @@ def _unattempted(test: TestResult) -> bool:
 
 
 def group_failures(questions: Sequence[Question], marked: Sequence[Standing]) -> list[Failure]:
-    """By known mistake, else by equal output, else by cause. The largest group comes first."""
+    """Group failed tests by known mistake, else by equal output, else by cause. The largest group is first."""
     failures = []
     for question in questions:
         for cell in question.graded:

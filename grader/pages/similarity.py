@@ -1,4 +1,4 @@
-"""Pairs of submissions that share unusually much of what hardly anyone else wrote.
+"""Find pairs of submissions that share unusually much of what hardly anyone else wrote.
 
 An answer becomes its runs of RUN tokens, with the names of variables blanked. Runs of the starter
 code, and runs that more than a few students have, are dropped. So each run that is left adds a bounded
@@ -8,13 +8,16 @@ number of pairs, and the work grows in step with the class.
 import builtins
 import keyword
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from grader.gradebook.marks import Cell
-from grader.pages.outline import Question
+from grader.pages.outline import Answer, Question
 
-RUN = 8
+Run = tuple[str, ...]  # tokens that follow one another
+RUN = 8  # tokens in a run
 LEAST_RUNS = 40  # that a pair must share
 LEAST_SHARE = 0.5  # of the unusual runs of the one who has fewer
 LEAST_ANSWERS = 2  # two people often hit on the same way to one answer
@@ -32,61 +35,48 @@ class Pair:
     questions: list[Question]  # with the most alike first
 
 
-def similar_pairs(answers: Mapping[str, Mapping[Cell, str]], questions: Sequence[Question]) -> list[Pair]:
-    """The most alike first. `answers` is by student."""
-    import numpy as np
-    from scipy import sparse
-    from sklearn.feature_extraction import FeatureHasher
-
-    students = list(answers)
-    if len(students) < 2 or not questions:
-        return []
-    few = min(8, max(3, len(students) // 10))
-    hasher = FeatureHasher(2**31 - 1, input_type="string", alternate_sign=False)
-    shared, unusual = [], np.zeros(len(students))
-    for question in questions:
-        runs = hasher.transform(
-            _own_runs(question, [answers[s].get(question.cell, "") for s in students])
-        ).tocoo()
-        _, run, holders = np.unique(runs.col, return_inverse=True, return_counts=True)
-        rare = holders[run] <= few
-        has = sparse.csr_array(
-            (np.ones(rare.sum()), (runs.row[rare], run[rare])), (len(students), len(holders))
-        )
-        unusual += has.sum(axis=1)
-        shared.append(sparse.triu(has @ has.T, k=1, format="csr"))
-    total = sum(shared[1:], shared[0]).tocoo()
-    shares = total.data / np.minimum(unusual[total.row], unusual[total.col])
-    candidates = np.flatnonzero((total.data >= LEAST_RUNS) & (shares >= LEAST_SHARE))
-    pairs: list[Pair] = []
-    for index in sorted(candidates, key=lambda index: -shares[index] * total.data[index]):
-        a, b = total.row[index], total.col[index]
-        counts = sorted(zip((each[a, b] for each in shared), questions), key=lambda pair: -pair[0])
-        alike = [question for count, question in counts if count >= RUN // 2]
-        if len(alike) >= min(LEAST_ANSWERS, len(questions)):
-            pairs.append(Pair((students[a], students[b]), float(shares[index]), alike))
-        if len(pairs) == MOST_PAIRS:
-            break
-    return pairs
+def similar_pairs(answers: Mapping[str, Mapping[Cell, Answer]], questions: Sequence[Question]) -> list[Pair]:
+    """The most alike pairs, in order. `answers` is by student."""
+    few = min(8, max(3, len(answers) // 10))
+    unusual: Counter[str] = Counter()  # how many rare runs each student has
+    shared: dict[tuple[str, str], Counter[int]] = defaultdict(Counter)  # and each pair, by question
+    for number, question in enumerate(questions):
+        rare = Counter(tuple(group) for group in _writers(question, answers).values() if len(group) <= few)
+        for group, count in rare.items():
+            unusual.update(dict.fromkeys(group, count))
+            for pair in combinations(group, 2):
+                shared[pair][number] += count
+    pairs = []
+    for pair, counts in shared.items():
+        if counts.total() >= LEAST_RUNS:
+            share = counts.total() / min(unusual[student] for student in pair)
+            alike = [questions[number] for number, count in counts.most_common() if count >= RUN // 2]
+            if share >= LEAST_SHARE and len(alike) >= min(LEAST_ANSWERS, len(questions)):
+                pairs.append(Pair(pair, share, alike))
+    pairs.sort(key=lambda pair: (-pair.share * shared[pair.students].total(), pair.students))
+    return pairs[:MOST_PAIRS]
 
 
-def _own_runs(question: Question, answers: Sequence[str]) -> Iterator[set[str]]:
-    given_lines, given_runs = (
-        set(map(str.strip, question.starter.splitlines())),
-        _runs(question.starter, question.is_code),
-    )
-    for answer in answers:
-        own = "\n".join(line for line in answer.splitlines() if line.strip() not in given_lines)
-        yield _runs(own.encode(errors="replace").decode(), question.is_code) - given_runs
+def _writers(question: Question, answers: Mapping[str, Mapping[Cell, Answer]]) -> dict[Run, list[str]]:
+    """For each run that is not in the starter code, the students who wrote it."""
+    given_lines = set(map(str.strip, question.starter.splitlines()))
+    given_runs = _runs(question.starter, question.is_code)
+    writers = defaultdict(list)
+    for student, theirs in answers.items():
+        lines = theirs.get(question.cell, Answer()).text.splitlines()
+        own = "\n".join(line for line in lines if line.strip() not in given_lines)
+        for run in _runs(own, question.is_code) - given_runs:
+            writers[run].append(student)
+    return writers
 
 
-def _runs(text: str, is_code: bool) -> set[str]:
+def _runs(text: str, is_code: bool) -> set[Run]:
     streams = _code_and_comments(text) if is_code else [_WORD.findall(text.casefold())]
-    return {" ".join(tokens[at : at + RUN]) for tokens in streams for at in range(len(tokens) - RUN + 1)}
+    return {run for tokens in streams for run in zip(*(tokens[start:] for start in range(RUN)))}
 
 
 def _code_and_comments(text: str) -> list[list[str]]:
-    """Apart, so that adding or deleting comments does not disguise code."""
+    """Split code into its own tokens and its comments' words, so that new comments do not disguise it."""
     code, comments = [], []
     for token in _TOKEN.findall(text):
         if token.startswith("#"):

@@ -1,17 +1,22 @@
 """What the pages make of students' text, and which submissions they call alike."""
 
+import json
 import random
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
 from instructor.small_course import download, mlcourse, notebook, record_marks
 from nbconvert import HTMLExporter
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output, new_raw_cell
+from support.courses import written
 from support.lessons import COURSE, WEEKS, lesson
 
+from grader.engine.standings import read_standings
+from grader.pages.feedback import write_feedback
 from grader.pages.markup import markdown
-from grader.pages.outline import Question
-from grader.pages.report import histogram
+from grader.pages.outline import Answer, Question, read_answers
+from grader.pages.report import histogram, write_report
 from grader.pages.similarity import similar_pairs
 
 MARKUP = [
@@ -70,6 +75,45 @@ def test_the_formgrader_shows_pictures_and_tables_and_runs_nothing():
     assert "<td>kept</td>" in page and 'src="data:image/png;base64,AAAA"' in page and "<math" in page
 
 
+PICTURE = "A" * 40_000  # longer than an answer may be
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "![](attachment:plot%20(1).png)",
+        '![a plot](<attachment:plot (1).png> "Its title")',
+        '<img width="300" src="attachment:plot (1).png"/>',
+        f"![from Colab](data:image/png;base64,{PICTURE})",
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_pasted_picture_is_drawn_once_however_it_is_written(text, tmp_path):
+    pasted = {"plot (1).png": {"image/png": [PICTURE[:76] + "\n", PICTURE[76:]]}}
+    cell = written("why", 1) | {"source": f"{text} {text} (The end.)", "attachments": pasted}
+    (tmp_path / "hw.ipynb").write_text(json.dumps({"cells": [cell]}))
+    [answer] = read_answers(tmp_path / "hw.ipynb").values()
+    picture = f'<img src="data:image/png;base64,{PICTURE}" alt="picture">'
+    assert markdown(answer.text, pictures=answer.pictures) == f"<p>{picture} [picture] (The end.)</p>\n"
+
+
+def test_feedback_gives_no_total_while_a_mark_is_held_and_leaves_out_a_later_question(course):
+    download(course, {f"{name}_9_hw.ipynb": notebook(essay=name) for name in ("ada_1", "bo_2")})
+    record_marks(course, {"ada_1": (6, 1.5), "bo_2": (6, 1.5)}, flagged=["bo_2"])
+    standings = read_standings(course, "ps1")
+    write_feedback(course, standings)
+    final, held = (course.root / f"feedback/{student}/ps1/ps1.html" for student in ("ada_1", "bo_2"))
+    assert "<b>7.5</b> of 10" in final.read_text() and "rovisional" not in final.read_text()
+    assert "No mark yet" in held.read_text() and "<b>7.5</b>" not in held.read_text()
+
+    assert "essay" in final.read_text() and "essay" in write_report(course, standings).read_text()
+    for each in standings.students:
+        del each.record.marks["ps1", "essay"]
+    standings = replace(standings, maxima={("ps1", "test_square"): 6})
+    write_feedback(course, standings)
+    assert "essay" not in final.read_text() + write_report(course, standings).read_text()
+
+
 @pytest.mark.parametrize("week", WEEKS)
 def test_every_formula_of_the_lessons_can_be_drawn_offline(week):
     for cell in lesson(week).cells:
@@ -113,10 +157,10 @@ def test_a_disguised_copy_stands_out_and_starter_code_and_common_answers_do_not(
 
     def answers(seed, names="abcd", end=""):
         rng = random.Random(seed)
-        return {q.cell: f"{q.starter}\n{generated_code(rng, names)}{end}" for q in questions}
+        return {q.cell: Answer(f"{q.starter}\n{generated_code(rng, names)}{end}") for q in questions}
 
     alone = {f"own{n}": answers(n + 10) for n in range(30)}
-    blank = {f"blank{n}": {q.cell: q.starter for q in questions} for n in range(2)}
+    blank = {f"blank{n}": {q.cell: Answer(q.starter) for q in questions} for n in range(2)}
     textbook = {f"textbook{n}": answers(2) for n in range(10)}
     copied = {"copy": answers(10, "wxyz", "  # all my own work")}
     [pair] = similar_pairs(alone | blank | textbook | copied, questions)
