@@ -13,7 +13,7 @@ c.CourseDirectory.release_directory = "notebooks"
 # nbgrader hands out every file beside a notebook unless it is listed here.
 c.CourseDirectory.ignore = ["lesson.md*", "checks.py*", "*~", ".*", "*.pyc", "__pycache__", "feedback"]
 
-# `nbgrader autograde` and the Formgrader's button use our engine. docs/grading.md says what that changes.
+# `nbgrader autograde` uses our engine. docs/grading.md says what that changes.
 c.Autograde.exporter_class = "grader.engine.hooks.SubmissionReader"
 c.Autograde.autograde_preprocessors = [
     "grader.engine.hooks.ConfinedExecute",
@@ -26,10 +26,11 @@ c.Autograde.autograde_preprocessors = [
 ]
 c.ExportApp.plugin_class = "grader.engine.hooks.HonestExport"
 
-# nbgrader's own feedback page shows hidden tests and marking guides, so its commands write ours.
+# `nbgrader generate_feedback` writes our page, which names each mistake and gives a small example.
 c.GenerateFeedback.exporter_class = "grader.pages.exporter.FeedbackExporter"
 c.GenerateFeedback.preprocessors = []
-# The Formgrader runs no script of a student's, draws formulas offline, and shows the marking guides.
+# The Formgrader runs no script of a student's, draws formulas offline, and shows what markers need.
+# `mlcourse formgrader` does so in any course. These lines are for a Jupyter that is started otherwise.
 c.HTMLExporter.preprocessors = ["grader.pages.marking_view.Defuse", "grader.pages.marking_view.ShowGuides"]
 c.HTMLExporter.filters = {"markdown2html": "grader.pages.marking_view.markdown2html"}
 c.HTMLExporter.template_file = str(files("grader.pages") / "templates/marking.html.j2")

@@ -13,6 +13,7 @@ def formgrader(week: str | None, port: int | None, no_browser: bool) -> None:
     """Open nbgrader's Formgrader on this course, to mark WEEK's written answers."""
     from grader.course import open_course
     from grader.engine.standings import submitters
+    from grader.pages.formgrader import prepare_formgrader
     from grader.pages.outline import notebook_names
 
     course, page = open_course(Path.cwd()), "/formgrader/manage_assignments"
@@ -21,4 +22,5 @@ def formgrader(week: str | None, port: int | None, no_browser: bool) -> None:
         submitters(course, week)
         names = notebook_names(course, week)
         page = quote(f"/formgrader/gradebook/{week}" + f"/{names[0]}" * (len(names) == 1))
+    prepare_formgrader(course)
     open_lab(course.root, page, port, no_browser)

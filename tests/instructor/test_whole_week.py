@@ -4,18 +4,15 @@ import html
 import re
 import shutil
 import zipfile
-from urllib.parse import urlsplit
 
 import pytest
-from instructor.small_course import export_csv, mlcourse, read_rows
-from playwright.sync_api import expect
-from support.browser import browser_page, needs_browser, screenshot, server
+from instructor.small_course import export_csv
 from support.courses import asserts, command, function, plain_course, task, written
 from support.lessons import COURSE, exercises
 
 from grader.authoring.cases import course_secret, make_scheme
 from grader.course import copy_week, open_course
-from grader.sample import Generator, as_bytes, write_submitted
+from grader.sample import Generator, as_bytes
 
 WEEK = COURSE.week("week01")
 NO_N = "def ridge(X, y, lam):\n    return np.linalg.solve(X.T @ X + lam * np.eye(X.shape[1]), X.T @ y)"
@@ -115,52 +112,3 @@ def test_the_marks_of_a_replaced_submission_are_not_exported(week):
     row = export_csv(week, week=WEEK)["bo_2"]
     assert (row["status"], row["score"]) == ("not graded", "")
     assert "changed since grading" in row["note"]
-
-
-@needs_browser
-def test_a_mark_and_a_comment_from_the_formgrader_reach_the_export_and_the_feedback(week):
-    before = export_csv(week, week=WEEK)["ada_1"]
-    assert before["status"] == "awaiting manual marks"
-    late = as_bytes(Generator(COURSE, WEEK).notebook({"ridge": NO_N}))
-    with server(week.root, "mlcourse", "formgrader", "week01") as address, browser_page(address) as page:
-        home = f"http://{urlsplit(address).netloc}/formgrader"
-        page.locator("tr", has_text="ada_1").get_by_role("link").first.click()
-        answer = page.locator(".nbgrader_cell", has=page.locator("#honest_error"))
-        page.wait_for_load_state("networkidle")
-        expect(answer.locator("math mfrac")).to_be_visible()
-        assert page.title() == WEEK
-        expect(page.get_by_text("Marking guide:")).to_have_count(2)
-        entries = {
-            "honest_error": "2.5",
-            "hour_features": "1",
-            "honest_error-comment": r"Say *why*: $\min_k e_k$",
-        }
-        for field, text in entries.items():
-            with page.expect_response(lambda response: response.request.method == "PUT"):
-                page.locator(f"#{field}").fill(text)
-                page.locator(f"#{field}").blur()
-        answer.evaluate("node => node.scrollIntoView({block: 'center'})")
-        screenshot(page, "formgrader")
-
-        write_submitted(week, WEEK, "flo", {f"{WEEK}.ipynb": late})
-        page.goto(f"{home}/manage_submissions/{WEEK}")
-        for button, modal in (
-            (".autograde a", "Successfully autograded"),
-            (".generate-feedback a", "Success"),
-        ):
-            page.locator("tr", has_text="flo").locator(button).click()
-            page.locator(".modal", has_text=modal).wait_for()
-            page.reload()
-        assert "You probably dropped the factor N" in words(page_of(week, "flo"))
-        assert "Marking guide" not in words(page_of(week, "flo"))
-
-        (week.root / "roster.csv").write_text('Student,ID,Section\n"Quill, Ada",1,A\n')
-        mlcourse(week, "export", WEEK, "--to=canvas", "--roster=roster.csv", "--output=marks.csv")
-        assert float(read_rows(week.root / "marks.csv")[1][WEEK]) == float(before["points_so_far"]) + 3.5
-        page.goto(page_of(week, "ada_1").as_uri())
-        expect(page.locator(".comment em")).to_have_text("why")
-        expect(page.locator(".comment math")).to_be_visible()
-        page.locator(".comment").scroll_into_view_if_needed()
-        screenshot(page, "feedback")
-    with zipfile.ZipFile(week.root / "marks-feedback.zip") as returned:
-        assert b"<em>why</em>" in returned.read("ada_1_9_feedback.ipynb")

@@ -28,8 +28,11 @@ needs_browser = pytest.mark.skipif(
 
 
 @contextmanager
-def server(folder, *command):
-    """Run a command that starts JupyterLab, such as ("mlcourse", "lab"), and yield its address."""
+def server(folder, *command, **variables):
+    """Run a command that starts JupyterLab, such as ("mlcourse", "lab"), and yield its address.
+
+    `variables` are set in its environment.
+    """
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -39,7 +42,7 @@ def server(folder, *command):
         environment = os.environ | dict.fromkeys(private, home) | {"JUPYTER_TOKEN": token}
         environment["PATH"] = f"{PROGRAMS}{os.pathsep}{environment['PATH']}"
         arguments = [PROGRAMS / command[0], *command[1:], "--no-browser", f"--port={port}"]
-        process = subprocess.Popen(arguments, cwd=folder, env=environment, stdout=log, stderr=log)
+        process = subprocess.Popen(arguments, cwd=folder, env=environment | variables, stdout=log, stderr=log)
         try:
             deadline = time.monotonic() + PATIENCE
             while not _listening(port):
