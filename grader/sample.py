@@ -18,6 +18,7 @@ from grader.errors import CourseError
 
 DOWNLOAD, ROSTER = "submissions.zip", "roster.csv"
 Notebook = dict[str, Any]
+Trouble = Callable[[str, Notebook], dict[str, bytes]]  # from a notebook and its name to damaged files
 
 _SENTENCES = (
     "I compared the two figures above.",
@@ -35,6 +36,8 @@ _COPIED = (
 
 @dataclass(frozen=True)
 class Generated:
+    """One generated student, and the files that they hand in."""
+
     number: int
     kind: str  # "right", "partly right", "blank", or the name of a trouble
     files: dict[str, bytes]
@@ -45,7 +48,7 @@ class Generated:
 
     @property
     def student(self) -> str:
-        """As intake names them."""
+        """The id that this student gets when the Canvas download is read."""
         return f"generated{self.number:04}_{self.canvas_id}"
 
 
@@ -57,8 +60,8 @@ class Generator:
         self.week, self.masters = week, assignment.masters
         self.forms: dict[str, Forms] = {}
         if has_lesson(source):
-            lesson, keys = read_lesson(source), {name: s.key for name, s in assignment.schemes.items()}
-            self.forms = exercise_forms(lesson, load_exercises(lesson), keys)
+            lesson = read_lesson(source)
+            self.forms = {name: exercise_forms(lesson, e) for name, e in load_exercises(lesson).items()}
 
     def notebook(self, answers: Mapping[str, str], master: Master | None = None) -> Notebook:
         """The notebook as it was handed out, with these answers by grade_id."""
@@ -71,13 +74,15 @@ class Generator:
         return {"cells": cells, "metadata": master.metadata | about, "nbformat": 4, "nbformat_minor": minor}
 
     def solved(self, master: Master | None = None) -> dict[str, str]:
+        """A right answer for each answer cell, by grade_id."""
         slots = (master or self.masters[0]).having(Role.ANSWER)
         return {s.grade_id: without_markers(s.solution) if s.kind == "code" else _SENTENCES[0] for s in slots}
 
     def students(self, count: int, troubled: bool = True, seed: int = 0) -> Iterator[Generated]:
-        """The first three are right, partly right and blank. Troubles come next, and then one in fifty.
+        """Generates a class. Its first three students are right, partly right and blank.
 
-        In a troubled class, the fourth and fifth hand in the same work.
+        In a troubled class, the fourth and fifth hand in the same work. From the sixth on, every third has
+        one of the TROUBLES until each has occurred, and after that every fiftieth.
         """
         for number in range(1, count + 1):
             copied = troubled and number in (4, 5)
@@ -95,6 +100,7 @@ class Generator:
             yield Generated(number, kind, files)
 
     def _worked(self, master: Master, kind: str, number: int, rng: random.Random, copied: bool) -> Notebook:
+        """One student's notebook. A partly right one goes wrong in up to half of its code answers."""
         slots = master.having(Role.ANSWER)
         code = [slot for slot in slots if slot.kind == "code"]
         slips = (
@@ -141,7 +147,9 @@ def _first_answer(notebook: Notebook) -> dict[str, Any]:
     return next(answers, code[0] if code else notebook["cells"][0])
 
 
-def _edited(template: str) -> Callable[[str, Notebook], dict[str, bytes]]:
+def _edited(template: str) -> Trouble:
+    """A trouble that puts the first answer into the template, at its {}."""
+
     def trouble(name: str, notebook: Notebook) -> dict[str, bytes]:
         cell = _first_answer(notebook)
         cell["source"] = template.format(cell["source"])
@@ -171,7 +179,7 @@ def _last_answer_deleted(name: str, notebook: Notebook) -> dict[str, bytes]:
     }
 
 
-TROUBLES: dict[str, Callable[[str, Notebook], dict[str, bytes]]] = {
+TROUBLES: dict[str, Trouble] = {
     "cut short": lambda name, notebook: {name: as_bytes(notebook)[:-500]},
     "an answer deleted": _last_answer_deleted,
     "renamed, and without metadata": _without_metadata,
@@ -188,7 +196,7 @@ TROUBLES: dict[str, Callable[[str, Notebook], dict[str, bytes]]] = {
 
 
 def write_download(file: Path, students: Iterable[Generated]) -> None:
-    """As Canvas's "Download Submissions" names them. One in eleven is late."""
+    """Writes a zip like the one from Canvas's "Download Submissions". Every eleventh student is late."""
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for each in students:
             start = f"generated{each.number:04}_{'LATE_' * (each.number % 11 == 0)}{each.canvas_id}"
@@ -197,7 +205,7 @@ def write_download(file: Path, students: Iterable[Generated]) -> None:
 
 
 def write_roster(file: Path, generator: Generator, count: int) -> None:
-    """As Canvas exports a gradebook. Its last student has submitted nothing."""
+    """Writes a gradebook as Canvas exports it, with one extra student who has submitted nothing."""
     points = sum(slot.points or 0 for master in generator.masters for slot in master.slots)
     rows: list[Iterable[object]] = [
         ("Student", "ID", "SIS User ID", "SIS Login ID", "Section", f"{generator.week} (5501)"),
@@ -219,7 +227,7 @@ def write_submitted(course: Course, week: str, student: str, files: Mapping[str,
 
 
 def make_sample(course: Course, week: str, folder: Path, count: int, troubled: bool = True) -> Course:
-    """A copy of the week in `folder`, with a generated download and roster beside it."""
+    """Copies the week into `folder`, and writes a generated download and roster beside it."""
     if folder.exists() and any(folder.iterdir()):
         raise CourseError(f"{folder} is not empty. Remove it, or choose another with --into.")
     generator = Generator(course, week)

@@ -1,4 +1,4 @@
-"""From a lesson to its notebooks, keys and deck. A week's checks.py is written with the names below."""
+"""Turn a lesson into its notebooks, keys and slides. A week's checks.py imports the names below."""
 
 from grader.authoring.exercise import LIBRARIES, Args, Exercise, Group, Mistake, Rng
 from mlcourse.plain import Array

@@ -1,4 +1,4 @@
-"""What a week's checks.py is written in: exercises, their groups of cases, and their known mistakes."""
+"""The classes that a week's checks.py uses: exercises, their groups of cases, and their known mistakes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -30,15 +30,20 @@ class Group:
     cases: int = 4
 
 
-@dataclass(frozen=True)
+@dataclass
 class Mistake:
+    """A wrong answer that students give, with what to tell them. A slip is one that is written as edits."""
+
     name: str  # completes "41 students ...", as in "dropped the factor N"
     hint: str
-    function: Function
+    function: Function = NotImplemented  # for a slip, `load_exercises` makes it from the edits
+    edits: tuple[tuple[str, str], ...] = ()  # (old, new) texts of the reference solution
 
 
 @dataclass
 class Exercise:
+    """How one function of a lesson is checked. `load_exercises` adds its reference and its comparison."""
+
     name: str
     groups: list[Group]
     compare: str = "close"  # a function of mlcourse.compare, or of the week's rules.py
@@ -52,6 +57,15 @@ class Exercise:
     @property
     def points(self) -> float:
         return float(sum(group.points for group in self.groups))
+
+    def slip(self, name: str, *texts: str) -> None:
+        """Adds a mistake as an edit of the reference solution: `slip(name, old, new, hint)`.
+
+        More pairs of old and new text may come before the hint.
+        """
+        if len(texts) < 3 or len(texts) % 2 == 0 or not all(isinstance(text, str) for text in texts):
+            raise TypeError("a slip takes a name, pairs of old and new text, and a hint. Is a comma missing?")
+        self.mistakes.append(Mistake(name, texts[-1], edits=tuple(zip(texts[::2], texts[1::2]))))
 
     def mistake(self, name: str, hint: str) -> Callable[[Function], None]:
         """Decorates a wrong implementation."""

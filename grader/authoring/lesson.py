@@ -14,18 +14,22 @@ from typing import Any
 import jupytext
 from nbformat import NotebookNode
 
-from grader.authoring import Exercise
+from grader.authoring import Exercise, Mistake
 from grader.errors import CourseError
+from mlcourse.attempt import Function
 from mlcourse.key import RULES_FILE, comparisons
 from mlcourse.patience import OutOfTime
 
 LESSON_FILE = "lesson.md"
 CHECKS_FILE = "checks.py"
 ATTRIBUTES = {"code": {"setup", "exercise", "slide"}, "markdown": {"written", "points", "slide"}}
+_SOLUTION = re.compile(r"BEGIN SOLUTION[^\n]*\n(.*?)^[^\n]*END SOLUTION", re.S | re.M)
 
 
 @dataclass(frozen=True)
 class Lesson:
+    """The cells of one week's lesson.md."""
+
     folder: Path
     cells: list[NotebookNode]
 
@@ -51,6 +55,7 @@ def has_lesson(folder: Path) -> bool:
 
 
 def read_lesson(folder: Path) -> Lesson:
+    """Reads lesson.md, and refuses one whose cells are marked wrongly."""
     text = (folder / LESSON_FILE).read_text(encoding="utf-8-sig")
     cells = jupytext.reads(text, fmt={"extension": ".md", "split_at_heading": True}).cells
     where = f"{folder.name}/{LESSON_FILE}"
@@ -79,7 +84,7 @@ def read_lesson(folder: Path) -> Lesson:
 
 @contextmanager
 def authors_code(what: str) -> Iterator[None]:
-    """Report an error in an author's code with its line, and without our frames."""
+    """Turns an error in an author's code into one sentence, with its line of checks.py and no traceback."""
     try:
         yield
     except CourseError:
@@ -92,22 +97,24 @@ def authors_code(what: str) -> Iterator[None]:
         raise CourseError(f"{what} raised {type(error).__name__}: {error}{line}") from error
 
 
-def run_definitions(lesson: Lesson, idle_imports: bool = True) -> dict[str, Any]:
-    """The namespace of a notebook in which every exercise has its reference solution.
+def run_definitions(lesson: Lesson, only_imports_for: str | None = None) -> dict[str, Any]:
+    """Runs the set-up cells and the reference solutions, and returns the names that they define.
 
-    Imports that only the demonstrations use, such as the explorers, take seconds and can be left out.
+    Importing the explorers takes seconds. Given some code as `only_imports_for`, this skips each import
+    that neither that code nor those cells use.
     """
     namespace: dict[str, Any] = {"__name__": "__main__"}
-    words = Counter(re.findall(r"\w+", "\n".join(lesson.definitions())))
+    words = Counter(re.findall(r"\w+", "\n".join([*lesson.definitions(), only_imports_for or ""])))
     for source in lesson.definitions():
         with authors_code(f"{lesson.week}/{LESSON_FILE}: the cell that begins {source[:40]!r}"):
             tree = ast.parse(source, f"<{LESSON_FILE}>")
-            tree.body = [node for node in tree.body if idle_imports or not _is_idle_import(node, words)]
+            if only_imports_for is not None:
+                tree.body = [node for node in tree.body if not _is_unused_import(node, words)]
             exec(compile(tree, f"<{LESSON_FILE}>", "exec"), namespace)
     return namespace
 
 
-def _is_idle_import(node: ast.stmt, words: Counter[str]) -> bool:
+def _is_unused_import(node: ast.stmt, words: Counter[str]) -> bool:
     if not isinstance(node, ast.Import | ast.ImportFrom):
         return False
     own = Counter(re.findall(r"\w+", ast.unparse(node)))
@@ -116,7 +123,7 @@ def _is_idle_import(node: ast.stmt, words: Counter[str]) -> bool:
 
 
 def load_exercises(lesson: Lesson) -> dict[str, Exercise]:
-    """The week's exercises in the lesson's order, each with its reference solution."""
+    """The week's exercises in the lesson's order, with their reference solutions and slips ready to call."""
     checks, where = lesson.folder / CHECKS_FILE, f"{lesson.week}/{CHECKS_FILE}"
     with authors_code(where):
         defined = runpy.run_path(str(checks)) if checks.is_file() else {}
@@ -128,7 +135,8 @@ def load_exercises(lesson: Lesson) -> dict[str, Exercise]:
         )
     if extra := exercises.keys() - lesson.answers().keys():
         raise CourseError(f'{lesson.week}/{LESSON_FILE} needs a code cell marked exercise="{min(extra)}".')
-    namespace = run_definitions(lesson, idle_imports=False)
+    slips = [(e.name, mistake) for e in exercises.values() for mistake in e.mistakes if mistake.edits]
+    namespace = run_definitions(lesson, "\n".join(new for _, slip in slips for _, new in slip.edits))
     for name, exercise in exercises.items():
         if not callable(namespace.get(name)):
             raise CourseError(
@@ -137,4 +145,37 @@ def load_exercises(lesson: Lesson) -> dict[str, Exercise]:
         if not callable(named.get(exercise.compare)):
             raise CourseError(f"{where}: neither mlcourse.compare nor {RULES_FILE} has {exercise.compare!r}.")
         exercise.reference, exercise.comparison = namespace[name], named[exercise.compare]
-    return {name: exercises[name] for name in lesson.answers()}
+    answers = lesson.answers()
+    for name, slip in slips:
+        slip.function = _slip_function(name, answers[name], slip, namespace)
+    return {name: exercises[name] for name in answers}
+
+
+def with_slip(cell: str, slip: Mistake) -> str:
+    """An exercise's cell with a slip's edits made in turn. Only the solution is searched."""
+    for old, new in slip.edits:
+        text = re.compile(f"(?={re.escape(old)})")  # a lookahead also finds places that overlap
+        places = [m.start() for part in _SOLUTION.finditer(cell) for m in text.finditer(cell, *part.span(1))]
+        if not places:
+            raise ValueError(f"changes {old!r}, which the solution does not have. Copy it exactly.")
+        if len(places) > 1:
+            raise ValueError(f"changes {old!r}, which the solution has {len(places)} times. Quote more.")
+        before, after = cell[: places[0]], cell[places[0] + len(old) :]
+        line = cell[before.rfind("\n") + 1 :]
+        cell = before + new.replace("\n", "\n" + line.removesuffix(line.lstrip(" \t"))) + after
+    return cell
+
+
+def _slip_function(name: str, cell: str, slip: Mistake, namespace: dict[str, Any]) -> Function:
+    """Defines the edited function beside the reference solutions of the other exercises."""
+    what = f"{name}: the slip {slip.name!r}"
+    try:
+        code = compile(with_slip(cell, slip), "<slip>", "exec")
+    except SyntaxError as error:
+        raise CourseError(f"{what} is not Python: {error.msg}.\n{(error.text or '').strip()}") from None
+    except ValueError as error:
+        raise CourseError(f"{what} {error}") from None
+    with authors_code(what):
+        exec(code, scope := dict(namespace))
+        function: Function = scope[name]
+    return function
