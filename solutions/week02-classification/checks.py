@@ -50,55 +50,30 @@ predict = Exercise(
         Group("scores on both sides", 1.5, until(table, weak_on_both_sides)),
         Group("a score of exactly zero", 0.5, until(table, on_the_boundary)),
     ],
+    hints=(
+        "A row's score is its dot product with θ. One matrix product gives all N scores, as it gave last "
+        "week's predictions.",
+        "Compare the whole array of scores with zero, which gives a True or False for each row with no `if`. "
+        "Those count as 1 and 0. The docstring's scores are 1, 0 and -2: mind the middle one.",
+    ),
 )
-
-
-@predict.mistake(
-    "returned the scores",
-    "These are the scores. A classifier has to commit: which side of the boundary is each one on?",
-)
-def _(theta: Array, X: Array) -> Any:
-    return X @ theta
-
-
-@predict.mistake(
-    "cut the scores at one half",
+# fmt: off
+predict.slip("returned the scores", "(X @ theta > 0).astype(int)", "X @ theta",
+    "These are the scores. A classifier has to commit: which side of the boundary is each one on?")
+predict.slip("cut the scores at one half", "> 0", "> 0.5",
     "You cut at 0.5, which is the right place for a probability. A score can be any number, and the "
-    "evidence balances somewhere else.",
-)
-def _(theta: Array, X: Array) -> Any:
-    return X @ theta > 0.5
-
-
-@predict.mistake(
-    "called a score of zero positive",
-    "Only points exactly on the boundary go wrong. That is a matter of convention: see the docstring for ours.",
-)
-def _(theta: Array, X: Array) -> Any:
-    return X @ theta >= 0
-
-
-@predict.mistake("returned signs", "Your negative class is -1. Here the labels are 0 and 1.")
-def _(theta: Array, X: Array) -> Any:
-    return np.sign(X @ theta)
-
-
-@predict.mistake(
-    "judged each feature alone",
+    "evidence balances somewhere else.")
+predict.slip("called a score of zero positive", "> 0", ">= 0",
+    "Only points exactly on the boundary go wrong. That is a matter of convention: see the docstring for ours.")
+predict.slip("returned signs", "(X @ theta > 0)", "np.sign(X @ theta)",
+    "Your negative class is -1. Here the labels are 0 and 1.")
+predict.slip("judged each feature alone", "@", "*",
     "You have a verdict for every entry of X, because `*` multiplies entry by entry. A row's evidence must "
-    "be added up into one score before you judge it.",
-)
-def _(theta: Array, X: Array) -> Any:
-    return X * theta > 0
-
-
-@predict.mistake(
-    "put a whole array in an if",
+    "be added up into one score before you judge it.")
+predict.slip("put a whole array in an if", "(X @ theta > 0).astype(int)", "1 if X @ theta > 0 else 0",
     "An `if` wants one truth value, and you may be giving it one for every row. A comparison on an array "
-    "already answers for all the rows at once. If you have no `if`, check the shapes in your product.",
-)
-def _(theta: Array, X: Array) -> Any:
-    return 1 if X @ theta > 0 else 0
+    "already answers for all the rows at once. If you have no `if`, check the shapes in your product.")
+# fmt: on
 
 
 @predict.also_right
@@ -130,6 +105,14 @@ def lopsided_words(rng: Rng, size: int) -> Args:
 fit_naive_bayes = Exercise(
     "fit_naive_bayes",
     [Group("ordinary words", 2, mail), Group("a word that a class never or always has", 1, lopsided_words)],
+    hints=(
+        "Take one class at a time. In the docstring's example, cover the ham row: how many e-mails are left, "
+        "and how many of them have each word? Get from those counts to 4/5, 2/5 and 1/5.",
+        "Pick out the class's rows, and add them down the columns to get d counts. Smooth these as in the "
+        "formula, using that class's number of rows. Stack ham's rates above spam's.",
+        "The prior needs only y: the mean of zeros and ones is the share of ones. Return it first, and do "
+        "not smooth it.",
+    ),
 )
 
 
@@ -138,86 +121,33 @@ def tallies(X: Array, y: Array) -> tuple[Array, Array]:
     return np.eye(2)[y].T @ X, np.bincount(y)[:, None]
 
 
-@fit_naive_bayes.mistake(
-    "left out the smoothing",
+# fmt: off
+fit_naive_bayes.slip("left out the smoothing",
+    "(X[y == c].sum(axis=0) + 1) / (np.sum(y == c) + 2)", "(X[y == c].sum(axis=0)) / np.sum(y == c)",
     "These are the raw rates, so a word that a class never showed gets 0, and can veto all other evidence. "
-    "Where are the two imaginary e-mails?",
-)
-def _(X: Array, y: Array) -> Any:
-    counts, sizes = tallies(X, y)
-    return y.mean(), counts / sizes
-
-
-@fit_naive_bayes.mistake(
-    "added only one imaginary e-mail",
+    "Where are the two imaginary e-mails?")
+fit_naive_bayes.slip("added only one imaginary e-mail", "+ 2", "+ 1",
     "A word that is in every e-mail of a class gets a rate of exactly 1, so its absence would be "
-    "impossible. How many imaginary e-mails join each class?",
-)
-def _(X: Array, y: Array) -> Any:
-    counts, sizes = tallies(X, y)
-    return y.mean(), (counts + 1) / (sizes + 1)
-
-
-@fit_naive_bayes.mistake(
-    "divided by all the e-mails",
+    "impossible. How many imaginary e-mails join each class?")
+fit_naive_bayes.slip("divided by all the e-mails", "np.sum(y == c)", "len(y)",
     "You divide by the size of the whole collection, so every word looks rare in the smaller class. A rate "
-    "*given* a class is a share of which e-mails?",
-)
-def _(X: Array, y: Array) -> Any:
-    return y.mean(), (tallies(X, y)[0] + 1) / (len(y) + 2)
-
-
-@fit_naive_bayes.mistake(
-    "divided by the number of words",
+    "*given* a class is a share of which e-mails?")
+fit_naive_bayes.slip("divided by the number of words", "(np.sum(y == c) + 2)", "(X[y == c].sum() + X.shape[1])",
     "You divide by a class's total of words, as the multinomial kind of naive Bayes does. Our features are "
-    "yes or no, and a rate is a share of that class's e-mails.",
-)
-def _(X: Array, y: Array) -> Any:
-    counts = tallies(X, y)[0] + 1
-    return y.mean(), counts / counts.sum(axis=1, keepdims=True)
-
-
-@fit_naive_bayes.mistake(
-    "put spam in row 0", "Your two rows of rates are swapped. A row's number is its class's label."
-)
-def _(X: Array, y: Array) -> Any:
-    return y.mean(), fit_naive_bayes.reference(X, 1 - y)[1]
-
-
-@fit_naive_bayes.mistake(
-    "smoothed the prior",
-    "The rates are right. You smooth the prior too, as some books do, but here it is the plain share.",
-)
-def _(X: Array, y: Array) -> Any:
-    return (y.sum() + 1) / (len(y) + 2), fit_naive_bayes.reference(X, y)[1]
-
-
-@fit_naive_bayes.mistake(
-    "returned both priors",
-    "The rates are right. The prior is a single number, that of class 1: the other follows from it.",
-)
-def _(X: Array, y: Array) -> Any:
-    return np.bincount(y) / len(y), fit_naive_bayes.reference(X, y)[1]
-
-
-@fit_naive_bayes.mistake(
-    "summed a class's words to get its size",
+    "yes or no, and a rate is a share of that class's e-mails.")
+fit_naive_bayes.slip("put spam in row 0", "(0, 1)", "(1, 0)",
+    "Your two rows of rates are swapped. A row's number is its class's label.")
+fit_naive_bayes.slip("smoothed the prior", "y.mean()", "(y.sum() + 1) / (len(y) + 2)",
+    "The rates are right. You smooth the prior too, as some books do, but here it is the plain share.")
+fit_naive_bayes.slip("returned both priors", "y.mean()", "np.bincount(y) / len(y)",
+    "The rates are right. The prior is a single number, that of class 1: the other follows from it.")
+fit_naive_bayes.slip("summed a class's words to get its size", "np.sum(y == c)", "X[y == c].sum()",
     "You take the sum of a class's rows for its size, but that counts its words. A rate is a share of that "
-    "class's e-mails.",
-)
-def _(X: Array, y: Array) -> Any:
-    counts = tallies(X, y)[0]
-    return y.mean(), (counts + 1) / (counts.sum(axis=1, keepdims=True) + 2)
-
-
-@fit_naive_bayes.mistake(
-    "pooled all the words",
+    "class's e-mails.")
+fit_naive_bayes.slip("pooled all the words", "sum(axis=0)", "sum()",
     "You have one number for each class, because you add up all its words together. Each word needs a "
-    "count of its own: look at the `axis` argument.",
-)
-def _(X: Array, y: Array) -> Any:
-    counts, sizes = tallies(X, y)
-    return y.mean(), (counts.sum(axis=1) + 1) / (sizes.ravel() + 2)
+    "count of its own: look at the `axis` argument.")
+# fmt: on
 
 
 @fit_naive_bayes.also_right
@@ -245,75 +175,39 @@ def wordless(rng: Rng, size: int) -> Args:
 
 
 log_odds = Exercise(
-    "log_odds", [Group("e-mails with some words", 2, fitted_model), Group("an e-mail with none", 1, wordless)]
+    "log_odds",
+    [Group("e-mails with some words", 2, fitted_model), Group("an e-mail with none", 1, wordless)],
+    hints=(
+        "The formula has three parts: the prior, the words that are present, and those that are absent. Only "
+        "the choice of words depends on the e-mail, so work out the logs first.",
+        "Make two arrays of d numbers: what each word adds if present, and what it adds if absent. For each "
+        "e-mail, start from the log of the prior odds and add, for every word, the one that applies.",
+        "To do without loops: a dot product with a row of zeros and ones adds up just the entries at its "
+        "ones. What row would have its ones at the absent words?",
+    ),
 )
-
-
-@log_odds.mistake(
-    "ignored the absent words",
+# fmt: off
+log_odds.slip("ignored the absent words", " + (1 - X) @ np.log((1 - spam) / (1 - ham))", "",
     'You weigh only the words that are there. If most spam says "free", then an e-mail that does not say it '
-    "has told you something too.",
-)
-def _(X: Array, prior: float, rates: Array) -> Any:
-    return np.log(prior / (1 - prior)) + X @ np.log(rates[1] / rates[0])
-
-
-@log_odds.mistake(
-    "left out the prior",
-    "You weigh the words as though spam and ham were equally common. What were the odds before you read any?",
-)
-def _(X: Array, prior: float, rates: Array) -> Any:
-    return log_odds.reference(X, 0.5, rates)
-
-
-@log_odds.mistake(
-    "took the prior for the prior odds",
-    "You start from the log of the prior, which is a probability. Odds compare it with that of the other class.",
-)
-def _(X: Array, prior: float, rates: Array) -> Any:
-    return log_odds.reference(X, 0.5, rates) + np.log(prior)
-
-
-@log_odds.mistake(
-    "swapped the classes' rates",
-    "Your words vote the wrong way: one that is common in spam lowers the score. Which class is in row 0?",
-)
-def _(X: Array, prior: float, rates: Array) -> Any:
-    return log_odds.reference(X, prior, rates[::-1])
-
-
-@log_odds.mistake(
-    "returned the odds", "These are the odds, which balance at 1. We want a score that balances at 0."
-)
-def _(X: Array, prior: float, rates: Array) -> Any:
-    return np.exp(log_odds.reference(X, prior, rates))
-
-
-@log_odds.mistake(
-    "counted every word as absent too",
+    "has told you something too.")
+log_odds.slip("left out the prior", "np.log(prior / (1 - prior)) + ", "",
+    "You weigh the words as though spam and ham were equally common. What were the odds before you read any?")
+log_odds.slip("took the prior for the prior odds", "prior / (1 - prior)", "prior",
+    "You start from the log of the prior, which is a probability. Odds compare it with that of the other class.")
+log_odds.slip("swapped the classes' rates", "ham, spam =", "spam, ham =",
+    "Your words vote the wrong way: one that is common in spam lowers the score. Which class is in row 0?")
+log_odds.slip("returned the odds", "np.log(prior / (1 - prior)) + evidence", "prior / (1 - prior) * np.exp(evidence)",
+    "These are the odds, which balance at 1. We want a score that balances at 0.")
+log_odds.slip("counted every word as absent too", "(1 - X)", "np.ones(X.shape)",
     "Your second sum runs over all the words. Each word is either present or absent in an e-mail, so it "
-    "belongs in just one of the two sums.",
-)
-def _(X: Array, prior: float, rates: Array) -> Any:
-    return log_odds.reference(0 * X, prior, rates) + X @ np.log(rates[1] / rates[0])
-
-
-@log_odds.mistake(
-    "left the prior odds unlogged",
+    "belongs in just one of the two sums.")
+log_odds.slip("left the prior odds unlogged", "np.log(prior / (1 - prior))", "prior / (1 - prior)",
     "The words' part is right, but you add the prior odds as they are. Every factor of the product has to "
-    "become a logarithm, the first too.",
-)
-def _(X: Array, prior: float, rates: Array) -> Any:
-    return log_odds.reference(X, 0.5, rates) + prior / (1 - prior)
-
-
-@log_odds.mistake(
-    "carried the evidence over to the next e-mail",
+    "become a logarithm, the first too.")
+log_odds.slip("carried the evidence over to the next e-mail", "+ evidence", "+ np.cumsum(evidence)",
     "The first e-mail is right, but its evidence is carried over to the next. Each e-mail starts afresh "
-    "from the prior.",
-)
-def _(X: Array, prior: float, rates: Array) -> Any:
-    return np.cumsum(log_odds.reference(X, 0.5, rates)) + np.log(prior / (1 - prior))
+    "from the prior.")
+# fmt: on
 
 
 @log_odds.also_right
@@ -338,34 +232,24 @@ def extreme(rng: Rng, size: int) -> Args:
 
 
 sigmoid = Exercise(
-    "sigmoid", [Group("moderate values", 1, moderate), Group("values far from zero", 1, extreme)]
+    "sigmoid",
+    [Group("moderate values", 1, moderate), Group("values far from zero", 1, extreme)],
+    hints=(
+        "Follow the formula above the exercise just as it is written. `np.exp` works on a whole array, so "
+        "you need no loop and no `if`.",
+        "Build the denominator first, then divide. Try 0, 1000 and -1000, which should give 0.5, 1 and 0. An "
+        "overflow warning is harmless, but a NaN means that you divided infinity by infinity.",
+    ),
 )
-
-
-@sigmoid.mistake(
-    "mirrored the sigmoid",
+# fmt: off
+sigmoid.slip("mirrored the sigmoid", "-t", "t",
     "Your curve falls as t grows. A large positive score should mean a probability near 1: what must "
-    "the exponential then be near?",
-)
-def _(t: Array) -> Any:
-    return expit(-t)
-
-
-@sigmoid.mistake(
-    "divided infinity by infinity",
+    "the exponential then be near?")
+sigmoid.slip("divided infinity by infinity", "np.exp(-np.logaddexp(0, -t))", "np.exp(t) / (1 + np.exp(t))",
     "Your formula is right on paper. But for a large t its top and bottom both overflow, and ∞/∞ is NaN. "
-    "Is there a form with only one exponential?",
-)
-def _(t: Array) -> Any:
-    return np.exp(t) / (1 + np.exp(t))
-
-
-@sigmoid.mistake(
-    "left out the brackets",
-    "Your values are all above 1. Division comes before addition: what exactly are you dividing by?",
-)
-def _(t: Array) -> Any:
-    return 1 + np.exp(-t)
+    "Is there a form with only one exponential?")
+sigmoid.slip("left out the brackets", "np.exp(-np.logaddexp(0, -t))", "1 / 1 + np.exp(-t)",
+    "Your values are all above 1. Division comes before addition: what exactly are you dividing by?")
 
 
 @sigmoid.mistake(
@@ -377,13 +261,11 @@ def _(t: Any) -> Any:
     return 1 / (1 + math.exp(-t))
 
 
-@sigmoid.mistake(
-    "branched on a whole array",
+sigmoid.slip("branched on a whole array",
+    "np.exp(-np.logaddexp(0, -t))", "1 / (1 + np.exp(-t)) if t > 0 else np.exp(t) / (1 + np.exp(t))",
     "An `if` wants one truth value, and t holds many numbers. Choose entry by entry, or find a formula that "
-    "needs no choice.",
-)
-def _(t: Array) -> Any:
-    return expit(t) if t > 0 else 1 - expit(-t)
+    "needs no choice.")
+# fmt: on
 
 
 @sigmoid.mistake(
@@ -443,103 +325,49 @@ logistic_loss = Exercise(
         Group("with a penalty", 1, penalised),
         Group("huge scores", 1, confident),
     ],
+    hints=(
+        "Begin with the N scores, and do not call `sigmoid`. The two identities above the exercise turn a "
+        "score straight into a cost: the first for a spam, the second for a ham.",
+        "Write each identity with `np.logaddexp`. For every row keep the cost that belongs to its label, and "
+        "average over the rows. Then add the penalty, once.",
+        "At θ = 0 every e-mail costs log 2, about 0.693, whatever its label. If you get a negative loss, "
+        "note that the identities already include the minus sign.",
+    ),
 )
-
-
-@logistic_loss.mistake(
-    "summed the loss",
-    "Your loss grows with the number of rows, so the same λ would mean less on more data. Ours is a mean.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return len(y) * logistic_loss.reference(theta, X, y, lam / len(y))
-
-
-@logistic_loss.mistake(
-    "returned the log-likelihood",
+# fmt: off
+logistic_loss.slip("summed the loss", "surprise.mean()", "surprise.sum()",
+    "Your loss grows with the number of rows, so the same λ would mean less on more data. Ours is a mean.")
+logistic_loss.slip("returned the log-likelihood", "surprise.mean()", "-surprise.mean()",
     "The log of a probability is negative, and a loss should be positive and fall as the fit improves. "
-    "Follow the minus sign: is it missing, or applied twice?",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return -logistic_loss.reference(theta, X, y, -lam)
-
-
-@logistic_loss.mistake(
-    "swapped the two classes' terms",
+    "Follow the minus sign: is it missing, or applied twice?")
+logistic_loss.slip("swapped the two classes' terms", "X @ theta", "-X @ theta",
     "You charge each e-mail for the label that it does not have. Should a spam with a large positive score "
-    "cost a lot, or almost nothing?",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return logistic_loss.reference(theta, X, 1 - y, lam)
-
-
-@logistic_loss.mistake(
-    "left the penalty out of the loss",
-    "The likelihood part is right, but your result is the same whatever λ is.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return logistic_loss.reference(theta, X, y, 0)
-
-
-@logistic_loss.mistake(
-    "averaged the penalty over the rows",
-    "Your penalty is N times too weak. It is a charge on θ, paid once, and stands outside the mean.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return logistic_loss.reference(theta, X, y, lam / len(y))
-
-
-@logistic_loss.mistake(
-    "left the norm unsquared",
-    "Your penalty uses the length of θ. The formula has its square: the sum of the squared coefficients.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return logistic_loss.reference(theta, X, y, lam / np.linalg.norm(theta))
-
-
-@logistic_loss.mistake(
-    "took the log of a saturated sigmoid",
+    "cost a lot, or almost nothing?")
+logistic_loss.slip("left the penalty out of the loss", " + lam * np.sum(theta**2)", "",
+    "The likelihood part is right, but your result is the same whatever λ is.")
+logistic_loss.slip("averaged the penalty over the rows", "np.sum(theta**2)", "np.sum(theta**2) / len(y)",
+    "Your penalty is N times too weak. It is a charge on θ, paid once, and stands outside the mean.")
+logistic_loss.slip("left the norm unsquared", "np.sum(theta**2)", "np.linalg.norm(theta)",
+    "Your penalty uses the length of θ. The formula has its square: the sum of the squared coefficients.")
+logistic_loss.slip("took the log of a saturated sigmoid",
+    "np.logaddexp(0, -scores)", "-np.log(1 / (1 + np.exp(-scores)))",
+    "np.logaddexp(0, scores)", "-np.log(1 - 1 / (1 + np.exp(-scores)))",
     "Right on paper, but for a huge score p rounds to exactly 0 or 1, and you take the log of zero. "
     "Work from the scores, with the two identities above the exercise. If you already do, your exponential "
-    "overflows: the text names a function that avoids that.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    p = expit(X @ theta)
-    return -np.mean(y * np.log(p) + (1 - y) * np.log(1 - p)) + lam * theta @ theta
-
-
-@logistic_loss.mistake(
-    "overflowed before taking the log",
+    "overflows: the text names a function that avoids that.")
+logistic_loss.slip("overflowed before taking the log",
+    "surprise.mean()", "np.log(1 + np.exp((1 - 2 * y) * scores)).mean()",
     "For a huge score your exponential overflows, or your probability rounds to 0, before the log can bring "
-    "it back. The text names a function that takes both steps at once.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return np.mean(np.log(1 + np.exp((1 - 2 * y) * (X @ theta)))) + lam * theta @ theta
-
-
-@logistic_loss.mistake(
-    "clipped the probabilities",
+    "it back. The text names a function that takes both steps at once.")
+logistic_loss.slip("clipped the probabilities", "surprise.mean()", "np.minimum(surprise, -np.log(1e-15)).mean()",
     "Keeping p away from 0 and 1 avoids the infinity, but caps the price of a confident mistake, which "
-    "should keep growing with the score. Work from the scores themselves.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return -np.mean(np.log(np.maximum(expit((2 * y - 1) * (X @ theta)), 1e-15))) + lam * theta @ theta
-
-
-@logistic_loss.mistake(
-    "gave logaddexp a 1",
-    "`np.logaddexp` raises e to both of its arguments, so your 1 has become e. Which power of e is 1?",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return np.logaddexp(1, (1 - 2 * y) * (X @ theta)).mean() + lam * theta @ theta
-
-
-@logistic_loss.mistake(
-    "squashed the scores twice",
-    "You put probabilities into the two identities, but those already contain the sigmoid. Their t is the "
-    "raw score.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return np.logaddexp(0, (1 - 2 * y) * expit(X @ theta)).mean() + lam * theta @ theta
+    "should keep growing with the score. Work from the scores themselves.")
+logistic_loss.slip("gave logaddexp a 1", "(0, -scores)", "(1, -scores)",
+    "(0, scores)", "(1, scores)",
+    "`np.logaddexp` raises e to both of its arguments, so your 1 has become e. Which power of e is 1?")
+logistic_loss.slip("squashed the scores twice", "X @ theta", "sigmoid(X @ theta)",
+    "You put probabilities into the two identities, but those already contain the sigmoid. Their t is the raw score.")
+# fmt: on
 
 
 @logistic_loss.also_right
@@ -556,101 +384,48 @@ def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
 
 
 logistic_gradient = Exercise(
-    "logistic_gradient", [Group("λ = 0", 2, unpenalised), Group("with a penalty", 1, penalised)]
+    "logistic_gradient",
+    [Group("λ = 0", 2, unpenalised), Group("with a penalty", 1, penalised)],
+    hints=(
+        "Read the formula from the inside out, and note each shape: N scores, N probabilities, N errors, and "
+        "at the end d slopes.",
+        "Put the scores through your `sigmoid`, and subtract the labels. A product with the transpose of X "
+        "turns those N errors into d totals. Divide by N, and only then add the penalty's slope.",
+        "The docstring's example has errors of -0.5, 0.5 and 0.5. Try it with λ = 0 first, where both "
+        "entries should be 7/6.",
+    ),
 )
-
-
-@logistic_gradient.mistake(
-    "summed the gradient",
-    "The data's part is N times too large. The loss is a mean over the rows, so its gradient is one too.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return len(y) * logistic_gradient.reference(theta, X, y, lam / len(y))
-
-
-@logistic_gradient.mistake(
-    "reversed the errors",
+# fmt: off
+logistic_gradient.slip("summed the gradient", " / len(y)", "",
+    "The data's part is N times too large. The loss is a mean over the rows, so its gradient is one too.")
+logistic_gradient.slip("reversed the errors", "sigmoid(X @ theta) - y", "y - sigmoid(X @ theta)",
     "The data's part points downhill, and a gradient points uphill. If p is too high, does raising the "
-    "score raise the loss or lower it?",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return -logistic_gradient.reference(theta, X, y, -lam)
-
-
-@logistic_gradient.mistake(
-    "compared scores with labels",
+    "score raise the loss or lower it?")
+logistic_gradient.slip("compared scores with labels", "sigmoid(X @ theta)", "X @ theta",
     "You subtract the labels from the raw scores, as in least squares. What must a score become before it "
-    "can be compared with a 0 or a 1?",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return X.T @ (X @ theta - y) / len(y) + 2 * lam * theta
-
-
-@logistic_gradient.mistake(
-    "kept the sigmoid's derivative",
+    "can be compared with a 0 or a 1?")
+logistic_gradient.slip("kept the sigmoid's derivative", "(sigmoid(X @ theta) - y)", "((p - y) * p * (1 - p))",
+    "return", "p = sigmoid(X @ theta)\nreturn",
     "You have an extra factor of p(1 - p). The sigmoid's slope does appear in the chain rule, but the "
-    "slope of the log cancels it exactly: see the appendix.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    p = expit(X @ theta)
-    return X.T @ ((p - y) * p * (1 - p)) / len(y) + 2 * lam * theta
-
-
-@logistic_gradient.mistake(
-    "dropped the penalty's 2", "The penalty's part is half what it should be. What is the slope of a square?"
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return logistic_gradient.reference(theta, X, y, lam / 2)
-
-
-@logistic_gradient.mistake(
-    "divided the penalty by N",
-    "The penalty's part is N times too weak. Only the data's part is averaged over the rows.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return logistic_gradient.reference(theta, X, y, lam / len(y))
-
-
-@logistic_gradient.mistake(
-    "added the penalty for every row",
-    "The penalty's part is N times too strong. It is paid once, and not once for each e-mail.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return logistic_gradient.reference(theta, X, y, lam * len(y))
-
-
-@logistic_gradient.mistake(
-    "left the penalty out of the gradient",
-    "The data's part is right. The loss has a second term, which has a slope of its own.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return logistic_gradient.reference(theta, X, y, 0)
-
-
-@logistic_gradient.mistake(
-    "compared predicted labels with labels",
+    "slope of the log cancels it exactly: see the appendix.")
+logistic_gradient.slip("dropped the penalty's 2", "2 * lam", "lam",
+    "The penalty's part is half what it should be. What is the slope of a square?")
+logistic_gradient.slip("divided the penalty by N", "lam * theta", "lam * theta / len(y)",
+    "The penalty's part is N times too weak. Only the data's part is averaged over the rows.")
+logistic_gradient.slip("added the penalty for every row", "2 * lam", "2 * len(y) * lam",
+    "The penalty's part is N times too strong. It is paid once, and not once for each e-mail.")
+logistic_gradient.slip("left the penalty out of the gradient", " + 2 * lam * theta", "",
+    "The data's part is right. The loss has a second term, which has a slope of its own.")
+logistic_gradient.slip("compared predicted labels with labels", "sigmoid(X @ theta)", "(X @ theta > 0)",
     "You use the predicted label, 0 or 1, for p. Then an e-mail that is only just right does not pull at "
-    "all. The gradient needs the probability.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return X.T @ ((X @ theta > 0) - y) / len(y) + 2 * lam * theta
-
-
-@logistic_gradient.mistake(
-    "took the number of columns for N",
-    "You divide by the number of coefficients. N is what the loss is averaged over: the rows.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return X.T @ (expit(X @ theta) - y) / len(theta) + 2 * lam * theta
-
-
-@logistic_gradient.mistake(
-    "averaged over the coefficients",
+    "all. The gradient needs the probability.")
+logistic_gradient.slip("took the number of columns for N", "len(y)", "len(theta)",
+    "You divide by the number of coefficients. N is what the loss is averaged over: the rows.")
+logistic_gradient.slip("averaged over the coefficients",
+    "X.T @ (sigmoid(X @ theta) - y) / len(y)", "np.mean(X.T @ (sigmoid(X @ theta) - y))",
     "Your mean runs over the coefficients, so they all get the same pull. The product with Xᵀ has already "
-    "added up the rows, and only the division is left to do.",
-)
-def _(theta: Array, X: Array, y: Array, lam: float) -> Any:
-    return np.mean(X.T @ (expit(X @ theta) - y)) + 2 * lam * theta
+    "added up the rows, and only the division is left to do.")
+# fmt: on
 
 
 @logistic_gradient.also_right
@@ -684,64 +459,37 @@ def hardly_training(rng: Rng, size: int) -> Args:
 
 
 fit_logistic = Exercise(
-    "fit_logistic", [Group("several steps", 2, training), Group("one step, or none", 1, hardly_training)]
+    "fit_logistic",
+    [Group("several steps", 2, training), Group("one step, or none", 1, hardly_training)],
+    hints=(
+        "The hard part is done: your `logistic_gradient` gives the slope at any θ. This function only "
+        'repeats the update rule under "Gradient descent".',
+        "Start with one zero for each column of X. In each step, find the gradient at the present θ, and "
+        "move against it by the learning rate times that gradient. Return θ after the loop.",
+        "Try 0 steps, then 1, then 2, against the docstring. If only the second step is off, is the gradient "
+        "worked out afresh inside the loop, and given λ?",
+    ),
 )
-
-
-@fit_logistic.mistake(
-    "walked uphill", "Your loss rises at every step. The gradient points uphill: which way do you want to go?"
-)
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    return fit_logistic.reference(X, y, lam, -lr, steps)
-
-
-@fit_logistic.mistake(
-    "measured the slope only once",
-    "You keep walking in the first direction. The slope changes as θ moves, so it must be felt afresh at "
-    "every step.",
-)
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    return steps * fit_logistic.reference(X, y, lam, lr, 1)
-
-
-@fit_logistic.mistake(
-    "stopped after the first step",
+# fmt: off
+fit_logistic.slip("walked uphill", "theta - lr", "theta + lr",
+    "Your loss rises at every step. The gradient points uphill: which way do you want to go?")
+fit_logistic.slip("measured the slope only once",
+    "logistic_gradient(theta, X, y, lam)", "logistic_gradient(np.zeros(X.shape[1]), X, y, lam)",
+    "You keep walking in the first direction. The slope changes as θ moves, so it must be felt afresh at every step.")
+fit_logistic.slip("stopped after the first step", "range(steps)", "range(min(steps, 1))",
     "You end up one step from the start, however many are asked for. Is your `return` inside the loop, or "
-    "does each step start from zero again?",
-)
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    return fit_logistic.reference(X, y, lam, lr, min(steps, 1))
-
-
-@fit_logistic.mistake("took one step too few", "You stop one step short. How many times does your loop run?")
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    return fit_logistic.reference(X, y, lam, lr, steps - 1)
-
-
-@fit_logistic.mistake(
-    "ignored the learning rate",
-    "You step by the whole gradient. That gives the direction, but what sets the length of the stride?",
-)
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    return fit_logistic.reference(X, y, lam, 1, steps)
-
-
-@fit_logistic.mistake(
-    "descended without the penalty",
+    "does each step start from zero again?")
+fit_logistic.slip("took one step too few", "range(steps)", "range(1, steps)",
+    "You stop one step short. How many times does your loop run?")
+fit_logistic.slip("ignored the learning rate", "lr * ", "",
+    "You step by the whole gradient. That gives the direction, but what sets the length of the stride?")
+fit_logistic.slip("descended without the penalty", "y, lam", "y, 0",
     "The first step is right, for the penalty has no slope at zero. After that it should pull θ back: "
-    "does λ reach your gradient?",
-)
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    return fit_logistic.reference(X, y, 0, lr, steps)
-
-
-@fit_logistic.mistake(
-    "started with a coefficient for each row",
+    "does λ reach your gradient?")
+fit_logistic.slip("started with a coefficient for each row", "X.shape[1]", "X.shape[0]",
     "Two of your shapes do not fit. θ has one coefficient for each feature: how long is the one that you "
-    "start from? If that is right, check the order of the arguments that you pass on.",
-)
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    return descend(lambda theta: logistic_gradient.reference(theta, X, y, lam), X.T, lr, steps)
+    "start from? If that is right, check the order of the arguments that you pass on.")
+# fmt: on
 
 
 @fit_logistic.also_right
@@ -788,93 +536,44 @@ hinge_loss = Exercise(
         Group("points in and around the street", 1.5, until(signed_points, in_every_zone)),
         Group("few fines, or none", 0.5, mostly_safe),
     ],
+    hints=(
+        "Start with the N signed scores: each row's score times its label. In the docstring's example they "
+        "are 3, 0.5 and -2.",
+        "A point's fine is how far its signed score falls short of 1, or 0 if it does not fall short. Find "
+        "all N fines with `np.maximum`, and average them last.",
+    ),
 )
-
-
-@hinge_loss.mistake(
-    "fined only the wrong side",
+# fmt: off
+hinge_loss.slip("fined only the wrong side", "1 - y", "-y",
     "You fine a point only once it crosses the boundary, so θ = 0 would be perfect. The fine starts earlier: "
-    "at which signed score is the kerb?",
-)
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return np.maximum(0, -margins(theta, X, y)).mean()
-
-
-@hinge_loss.mistake(
-    "let fines go negative",
+    "at which signed score is the kerb?")
+hinge_loss.slip("let fines go negative", "np.maximum(0, 1 - y * (X @ theta))", "1 - y * (X @ theta)",
     "Points beyond their kerb earn you a refund, which cancels the fines of others. Each point's own fine "
-    "stops at zero.",
-)
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return np.mean(1 - margins(theta, X, y))
-
-
-@hinge_loss.mistake(
-    "took one maximum for all the points",
+    "stops at zero.")
+hinge_loss.slip("took one maximum for all the points",
+    "np.mean(np.maximum(0, 1 - y * (X @ theta)))", "max(0, np.mean(1 - y * (X @ theta)))",
     "You compare with zero once, after averaging, so safe points cancel the fines of others. Each point "
-    "needs its own comparison.",
-)
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return max(0, np.mean(1 - margins(theta, X, y)))
-
-
-@hinge_loss.mistake(
-    "returned the largest fine",
+    "needs its own comparison.")
+hinge_loss.slip("returned the largest fine",
+    "np.mean(np.maximum(0, 1 - y * (X @ theta)))", "np.max(1 - y * (X @ theta))",
     "You return the worst point's fine. `np.max` picks one value from an array, and `np.maximum` compares "
-    "entry by entry.",
-)
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return np.max(1 - margins(theta, X, y))
-
-
-@hinge_loss.mistake(
-    "ignored the labels",
-    "You treat every point as a positive. For a negative, a very negative score is good: what makes a score signed?",
-)
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return hinge_loss.reference(theta, X, np.abs(y))
-
-
-@hinge_loss.mistake(
-    "reversed the signed score",
-    "You fine the points that are safely on their own side. Should the fine rise or fall as the signed score grows?",
-)
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return hinge_loss.reference(theta, X, -y)
-
-
-@hinge_loss.mistake("summed the fines", "This is the total of the fines. The hinge loss is their mean.")
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return len(y) * hinge_loss.reference(theta, X, y)
-
-
-@hinge_loss.mistake(
-    "gave an array to Python's max",
-    "Python's `max` and `if` want one number at a time, and you may be giving them one for every row. The "
-    "text above the exercise names a function that compares entry by entry. If you use it, check the "
-    "shapes in your product.",
-)
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return np.mean(max(0, 1 - y * (X @ theta)))
-
-
-@hinge_loss.mistake(
-    "gave np.max two things to compare",
-    "Do you give `np.max` two things to compare? It picks the largest entry of one array, and takes its "
-    "second argument for an axis. The text above the exercise names the function that compares entry by "
-    "entry.",
-)
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return np.max(0, 1 - y * (X @ theta)).mean()
-
-
-@hinge_loss.mistake(
-    "fined the predicted labels",
+    "entry by entry.")
+hinge_loss.slip("ignored the labels", "y * ", "",
+    "You treat every point as a positive. For a negative, a very negative score is good: what makes a score signed?")
+hinge_loss.slip("reversed the signed score", "1 - y", "1 + y",
+    "You fine the points that are safely on their own side. Should the fine rise or fall as the signed score grows?")
+hinge_loss.slip("summed the fines", "np.mean", "np.sum",
+    "This is the total of the fines. The hinge loss is their mean.")
+hinge_loss.slip("gave an array to Python's max", "np.maximum", "max",
+    "Python's `max` and `if` want one number at a time, and you may be giving them one for every row. The text above "
+    "the exercise names a function that compares entry by entry. If you use it, check the shapes in your product.")
+hinge_loss.slip("gave np.max two things to compare", "np.maximum", "np.max",
+    "Do you give `np.max` two things to compare? It picks the largest entry of one array, and takes its second "
+    "argument for an axis. The text above the exercise names the function that compares entry by entry.")
+hinge_loss.slip("fined the predicted labels", "X @ theta", "X @ theta > 0",
     "You work from the predicted labels, which have forgotten how far each point is from the boundary. The "
-    "fine needs the score itself.",
-)
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return np.maximum(0, 1 - y * (X @ theta > 0)).mean()
+    "fine needs the score itself.")
+# fmt: on
 
 
 @hinge_loss.also_right
@@ -900,58 +599,31 @@ support_vectors = Exercise(
         Group("one support vector, or none", 0.5, mostly_safe),
     ],
     compare="same_rows",
+    hints=(
+        "You need the same signed scores as in `hinge_loss`. Which values put a point on its kerb, in the "
+        "street, or on the wrong side altogether?",
+        "One comparison covers all three, and gives a True or False for each row. Turn that into row numbers "
+        "with `np.flatnonzero`. The docstring's signed scores are 3, 1 and -2.",
+    ),
 )
-
-
-@support_vectors.mistake(
-    "left out the points on the kerb",
+# fmt: off
+support_vectors.slip("left out the points on the kerb", "<=", "<",
     "A point exactly on its kerb pays no fine, but the street rests on it: with a hard margin, those are "
-    "the only support vectors there are.",
-)
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return np.flatnonzero(margins(theta, X, y) < 1)
-
-
-@support_vectors.mistake(
-    "kept only the points on the kerb",
-    "That is the whole story for a hard margin. With a soft one, the points that pay a fine push on the "
-    "street too.",
-)
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return np.flatnonzero(margins(theta, X, y) == 1)
-
-
-@support_vectors.mistake(
-    "kept only the points inside the street",
+    "the only support vectors there are.")
+support_vectors.slip("kept only the points on the kerb", "<=", "==",
+    "That is the whole story for a hard margin. With a soft one, the points that pay a fine push on the street too.")
+support_vectors.slip("kept only the points inside the street", "y * (X @ theta)", "np.abs(X @ theta)",
     "You miss points that have gone right across the street and out on the wrong side. They pay the "
-    "largest fines of all. Do you use the labels?",
-)
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return np.flatnonzero(np.abs(X @ theta) <= 1)
-
-
-@support_vectors.mistake(
-    "kept only the mistakes",
-    "You list the points that are classified wrongly. One can be on its own side and still be in the street.",
-)
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return np.flatnonzero(margins(theta, X, y) <= 0)
-
-
-@support_vectors.mistake(
-    "returned a mask",
+    "largest fines of all. Do you use the labels?")
+support_vectors.slip("kept only the mistakes", "<= 1", "<= 0",
+    "You list the points that are classified wrongly. One can be on its own side and still be in the street.")
+support_vectors.slip("returned a mask", "np.flatnonzero(y * (X @ theta) <= 1)", "y * (X @ theta) <= 1",
     "You have found the right points, as a True or False for each row. The caller wants their row numbers: "
-    "where is your mask true?",
-)
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return margins(theta, X, y) <= 1
-
-
-@support_vectors.mistake(
-    "returned the points themselves", "These are the right points, but the caller wants their row numbers."
-)
-def _(theta: Array, X: Array, y: Array) -> Any:
-    return X[margins(theta, X, y) <= 1]
+    "where is your mask true?")
+support_vectors.slip("returned the points themselves",
+    "np.flatnonzero(y * (X @ theta) <= 1)", "X[y * (X @ theta) <= 1]",
+    "These are the right points, but the caller wants their row numbers.")
+# fmt: on
 
 
 @support_vectors.also_right
@@ -990,95 +662,44 @@ fit_svm = Exercise(
         Group("several steps", 3, until(svm_training, clear_of_the_corner)),
         Group("one step, or none", 1, hardly_svm_training),
     ],
+    hints=(
+        "The loop is that of `fit_logistic`, and only the gradient is new. Work out the docstring's first "
+        "step on paper: at θ = 0, which points pay a fine?",
+        "In each step, find the points whose signed score is below 1. Add up their gradients, which the text above "
+        "gives, and divide by the number of all the points. Add the penalty's slope, and step downhill.",
+        "Who pays changes as θ moves, so decide it inside the loop. And there are two minus signs: one in a "
+        "point's gradient, and one in the step.",
+    ),
 )
 
 
-def pulled_by(
-    chosen: Callable[[Array], Array], X: Array, y: Array, lam: float, lr: float, steps: int
-) -> Array:
-    """Descent in which `chosen` turns the signed scores into each point's share of the pull."""
-    return descend(lambda theta: 2 * lam * theta - (y * chosen(margins(theta, X, y))) @ X, X, lr, steps)
-
-
-@fit_svm.mistake(
-    "learned only from mistakes",
+# fmt: off
+fit_svm.slip("learned only from mistakes", "< 1", "<= 0",
     "Only points on the wrong side pull on your θ. That is another method, the perceptron, which is content "
-    "with any separating line. Which other points pay a fine?",
-)
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    return pulled_by(lambda m: (m <= 0) / len(m), X, y, lam, lr, steps)
-
-
-@fit_svm.mistake(
-    "let every point pull",
+    "with any separating line. Which other points pay a fine?")
+fit_svm.slip("let every point pull", "y * fined", "y",
     "Every point pulls on your θ at every step. Once a point is beyond its kerb its fine is flat at zero. "
-    "Do you work out afresh, at each step, who is fined?",
-)
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    return pulled_by(lambda m: np.ones(len(m)) / len(m), X, y, lam, lr, steps)
-
-
-@fit_svm.mistake(
-    "averaged over the fined points only",
+    "Do you work out afresh, at each step, who is fined?")
+fit_svm.slip("averaged over the fined points only", "len(y)", "max(1, fined.sum())",
     "You divide by the number of points that pay a fine. The loss is a mean over all N, and the others "
-    "count in it as zeros.",
-)
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    return pulled_by(lambda m: (m < 1) / np.maximum(1, np.sum(m < 1)), X, y, lam, lr, steps)
-
-
-@fit_svm.mistake(
-    "summed the pulls", "The data's part of your gradient is N times too large. The hinge loss is a mean."
-)
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    return pulled_by(lambda m: m < 1, X, y, lam, lr, steps)
-
-
-@fit_svm.mistake(
-    "pushed the fined points further wrong",
+    "count in it as zeros.")
+fit_svm.slip("summed the pulls", " / len(y)", "",
+    "The data's part of your gradient is N times too large. The hinge loss is a mean.")
+fit_svm.slip("pushed the fined points further wrong", "- X.T", "+ X.T",
     "Your steps make the fines larger. There are two minus signs, one in a point's gradient and one in the "
-    "step downhill: have you kept both?",
-)
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    return pulled_by(lambda m: (m < 1) / -len(m), X, y, lam, lr, steps)
-
-
-@fit_svm.mistake(
-    "left out the SVM's penalty",
-    "The fines are handled correctly, but nothing in your descent widens the street. Where is λ?",
-)
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    return fit_svm.reference(X, y, 0, lr, steps)
-
-
-@fit_svm.mistake(
-    "halved the SVM's penalty",
-    "Your penalty pulls half as hard as it should. Ours has no ½ in front, so its gradient is as in exercise 6.",
-)
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    return fit_svm.reference(X, y, lam / 2, lr, steps)
-
-
-@fit_svm.mistake(
-    "averaged the SVM's penalty over the rows",
+    "step downhill: have you kept both?")
+fit_svm.slip("left out the SVM's penalty", "2 * lam * theta - X.T", "-X.T",
+    "The fines are handled correctly, but nothing in your descent widens the street. Where is λ?")
+fit_svm.slip("halved the SVM's penalty", "2 * lam", "lam",
+    "Your penalty pulls half as hard as it should. Ours has no ½ in front, so its gradient is as in exercise 6.")
+fit_svm.slip("averaged the SVM's penalty over the rows", "2 * lam * theta", "2 * lam * theta / len(y)",
     "Your penalty pulls N times too weakly. Only the fines are averaged over the points, and the penalty "
-    "stands outside that mean.",
-)
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    return fit_svm.reference(X, y, lam / len(y), lr, steps)
-
-
-@fit_svm.mistake(
-    "kept the pulls of earlier steps",
+    "stands outside that mean.")
+fit_svm.slip("kept the pulls of earlier steps", "for _ in", "fined = 0\nfor _ in",
+    "fined = y * (X @ theta) < 1", "fined = fined + (y * (X @ theta) < 1)",
     "The first step is right, but its pulls are still in your total at the second. Each step's gradient is "
-    "added up afresh, from zero.",
-)
-def _(X: Array, y: Array, lam: float, lr: float, steps: int) -> Any:
-    theta, total = np.zeros((2, X.shape[1]))
-    for _step in range(steps):
-        total = total - (y * (margins(theta, X, y) < 1)) @ X
-        theta = theta - lr * (total / len(y) + 2 * lam * theta)
-    return theta
+    "added up afresh, from zero.")
+# fmt: on
 
 
 @fit_svm.also_right
