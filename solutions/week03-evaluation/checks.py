@@ -26,7 +26,16 @@ def one_class(rng: Rng, size: int) -> Args:
 
 
 confusion_counts = Exercise(
-    "confusion_counts", [Group("all four outcomes", 1.5, outcomes), Group("only one class", 0.5, one_class)]
+    "confusion_counts",
+    [Group("all four outcomes", 1.5, outcomes), Group("only one class", 0.5, one_class)],
+    hints=(
+        "Each outcome is two conditions at once: one on the true label, and one on the prediction. Write "
+        "down the pair for each of the four, from the table above.",
+        "For each outcome, compare y and y_hat with the values that it needs, and join the two comparisons "
+        "with `&`. Summing the result counts its Trues.",
+        "The four counts must add up to N. In a false positive it is the prediction that is 1, and the "
+        "docstring's example has two of those.",
+    ),
 )
 
 
@@ -34,13 +43,10 @@ def tally(y: Array, y_hat: Array) -> Array:
     return np.array(confusion_counts.reference(y, y_hat))
 
 
-@confusion_counts.mistake(
-    "swapped false positives and false negatives",
+# fmt: off
+confusion_counts.slip("swapped false positives and false negatives", "y == 1, y_hat == 1", "y_hat == 1, y == 1",
     "Your two kinds of mistake are swapped. The second word of the name is what was predicted: in a false "
-    "positive, which of y and y_hat is 1?",
-)
-def _(y: Array, y_hat: Array) -> Any:
-    return tally(y_hat, y)
+    "positive, which of y and y_hat is 1?")
 
 
 @confusion_counts.mistake(
@@ -74,21 +80,12 @@ def _(y: Array, y_hat: Array) -> Any:
     return tally(y, y_hat) / len(y)
 
 
-@confusion_counts.mistake(
-    "asked an array for one truth value",
+confusion_counts.slip("asked an array for one truth value", "np.sum(real & called)", "np.sum(real and called)",
     "Python's `and` wants a single truth value on each side, and so does a chain of comparisons with no "
-    "brackets. The text above the exercise shows how to combine two arrays entry by entry.",
-)
-def _(y: Array, y_hat: Array) -> Any:
-    return np.sum(y == 1 and y_hat == 1)
-
-
-@confusion_counts.mistake(
-    "flipped the bits of integers",
-    "On integers, `~` flips every bit, so `~0` is -1 and `~1` is -2. It means 'not' only on True and False.",
-)
-def _(y: Array, y_hat: Array) -> Any:
-    return np.sum(y & y_hat), np.sum(~y & y_hat), np.sum(y & ~y_hat), np.sum(~y & ~y_hat)
+    "brackets. The text above the exercise shows how to combine two arrays entry by entry.")
+confusion_counts.slip("flipped the bits of integers", "y == 1, y_hat == 1", "y, y_hat",
+    "On integers, `~` flips every bit, so `~0` is -1 and `~1` is -2. It means 'not' only on True and False.")
+# fmt: on
 
 
 @confusion_counts.mistake(
@@ -130,50 +127,30 @@ def one_answer(rng: Rng, size: int) -> Args:
 balanced_error_rate = Exercise(
     "balanced_error_rate",
     [Group("all four outcomes", 2, outcomes), Group("the same prediction for nearly all", 1, one_answer)],
+    hints=(
+        "Look at each true class by itself. Of the real positives, what share did we miss? Of the real "
+        "negatives, what share did we call positive?",
+        "Your `confusion_counts` has all that you need: unpack its four results in the order that it returns "
+        "them. Form the two rates, each over the size of its true class, and average them.",
+    ),
 )
-
-
-@balanced_error_rate.mistake(
-    "returned the plain error rate",
+# fmt: off
+balanced_error_rate.slip("returned the plain error rate",
+    "(np.mean(y_hat[y == 1] == 0) + np.mean(y_hat[y == 0] == 1)) / 2", "np.mean(y != y_hat)",
     "This is the plain error rate, in which the large class drowns out the small one. Each class needs a "
-    "rate of its own before you average.",
-)
-def _(y: Array, y_hat: Array) -> Any:
-    return np.mean(y != y_hat)
-
-
-@balanced_error_rate.mistake(
-    "divided both kinds of mistake by N",
+    "rate of its own before you average.")
+balanced_error_rate.slip("divided both kinds of mistake by N",
+    "np.mean(y_hat[y == 1] == 0) + np.mean(y_hat[y == 0] == 1)", "np.mean(y != y_hat)",
     "You divide each kind of mistake by all N rows. Only a positive can become a false negative, so out of "
-    "how many should those be counted?",
-)
-def _(y: Array, y_hat: Array) -> Any:
-    return np.mean(y != y_hat) / 2
-
-
-@balanced_error_rate.mistake(
-    "returned the balanced accuracy",
-    "This is the balanced accuracy, which is 1 for a perfect classifier. What should an error rate be then?",
-)
-def _(y: Array, y_hat: Array) -> Any:
-    return 1 - balanced_error_rate.reference(y, y_hat)
-
-
-@balanced_error_rate.mistake(
-    "added the rates without averaging",
-    "Both rates are right, but you return their sum. Always saying no should come out at ½.",
-)
-def _(y: Array, y_hat: Array) -> Any:
-    return 2 * balanced_error_rate.reference(y, y_hat)
-
-
-@balanced_error_rate.mistake(
-    "divided by the numbers predicted",
+    "how many should those be counted?")
+balanced_error_rate.slip("returned the balanced accuracy", "return", "return 1 -",
+    "This is the balanced accuracy, which is 1 for a perfect classifier. What should an error rate be then?")
+balanced_error_rate.slip("added the rates without averaging", " / 2", "",
+    "Both rates are right, but you return their sum. Always saying no should come out at ½.")
+balanced_error_rate.slip("divided by the numbers predicted", "y_hat[y == 1]", "y[y_hat == 1]",
+    "y_hat[y == 0]", "y[y_hat == 0]",
     "Your rates are shares of the predicted positives and negatives. They should be shares of the true "
-    "classes, whose sizes no classifier can change.",
-)
-def _(y: Array, y_hat: Array) -> Any:
-    return balanced_error_rate.reference(y_hat, y)
+    "classes, whose sizes no classifier can change.")
 
 
 @balanced_error_rate.mistake(
@@ -186,13 +163,11 @@ def _(y: Array, y_hat: Array) -> Any:
     return (fp / (tp + fn) + fn / (fp + tn)) / 2
 
 
-@balanced_error_rate.mistake(
-    "halved only one rate",
-    "Both rates are right, but only one is halved. Division comes before addition: check your brackets.",
-)
-def _(y: Array, y_hat: Array) -> Any:
-    tp, fp, fn, tn = tally(y, y_hat)
-    return fn / (tp + fn) + fp / (fp + tn) / 2
+balanced_error_rate.slip("halved only one rate",
+    "(np.mean(y_hat[y == 1] == 0) + np.mean(y_hat[y == 0] == 1)) / 2",
+    "(np.mean(y_hat[y == 1] == 0) + np.mean(y_hat[y == 0] == 1) / 2)",
+    "Both rates are right, but only one is halved. Division comes before addition: check your brackets.")
+# fmt: on
 
 
 @balanced_error_rate.mistake(
@@ -228,24 +203,22 @@ def hardly_any_positives(rng: Rng, size: int) -> Args:
 precision_recall = Exercise(
     "precision_recall",
     [Group("all four outcomes", 2, outcomes), Group("one positive, or none", 1, hardly_any_positives)],
+    hints=(
+        "Both ratios have the true positives on top. Precision is out of everybody we called positive, and "
+        "recall out of everybody who really is.",
+        "Get the counts from `confusion_counts`. Then take each ratio separately: if its own denominator is "
+        "zero it is 0, and otherwise you divide. Always return both.",
+        "Try a y_hat of all zeros, and then a y of all zeros. Both should give (0, 0), with no NaN.",
+    ),
 )
-
-
-@precision_recall.mistake(
-    "swapped precision and recall",
-    "You have the two the wrong way round. Precision comes first, and asks about the people that we rang.",
-)
-def _(y: Array, y_hat: Array) -> Any:
-    return precision_recall.reference(y_hat, y)
-
-
-@precision_recall.mistake(
-    "divided zero by zero",
+# fmt: off
+precision_recall.slip("swapped precision and recall",
+    "hits / max(y_hat.sum(), 1), hits / max(y.sum(), 1)", "hits / max(y.sum(), 1), hits / max(y_hat.sum(), 1)",
+    "You have the two the wrong way round. Precision comes first, and asks about the people that we rang.")
+precision_recall.slip("divided zero by zero",
+    "max(y_hat.sum(), 1), hits / max(y.sum(), 1)", "y_hat.sum(), hits / y.sum()",
     "If nobody is rung, or nobody buys, one of your ratios is 0/0. That really happens, as with our model at "
-    "a high threshold. What does the docstring ask for then? NumPy's 0/0 is NaN, and raises no error to catch.",
-)
-def _(y: Array, y_hat: Array) -> Any:
-    return (y @ y_hat) / y_hat.sum(), (y @ y_hat) / y.sum()
+    "a high threshold. What does the docstring ask for then? NumPy's 0/0 is NaN, and raises no error to catch.")
 
 
 @precision_recall.mistake(
@@ -256,36 +229,16 @@ def _(y: Array, y_hat: Array) -> Any:
     return int(y @ y_hat) / int(y_hat.sum()), int(y @ y_hat) / int(y.sum())
 
 
-@precision_recall.mistake(
-    "guarded only the precision",
-    "You allow for ringing nobody. Recall has a denominator too, and a small sample may hold no buyer at all.",
-)
-def _(y: Array, y_hat: Array) -> Any:
-    return precision_recall.reference(y, y_hat)[0], (y @ y_hat) / y.sum()
-
-
-@precision_recall.mistake(
-    "counted true negatives as hits",
-    "Your numerator counts every right prediction. Precision and recall give no credit for true negatives.",
-)
-def _(y: Array, y_hat: Array) -> Any:
-    return np.sum(y == y_hat) / np.maximum([y_hat.sum(), y.sum()], 1)
-
-
-@precision_recall.mistake(
-    "took class 0 for the positives", "You measure how well the zeros are found. The positive class is 1."
-)
-def _(y: Array, y_hat: Array) -> Any:
-    return precision_recall.reference(1 - y, 1 - y_hat)
-
-
-@precision_recall.mistake(
-    "returned a single zero",
+precision_recall.slip("guarded only the precision", "max(y.sum(), 1)", "y.sum()",
+    "You allow for ringing nobody. Recall has a denominator too, and a small sample may hold no buyer at all.")
+precision_recall.slip("counted true negatives as hits", "y * y_hat", "y == y_hat",
+    "Your numerator counts every right prediction. Precision and recall give no credit for true negatives.")
+precision_recall.slip("took class 0 for the positives", "hits =", "y, y_hat = 1 - y, 1 - y_hat\nhits =",
+    "You measure how well the zeros are found. The positive class is 1.")
+precision_recall.slip("returned a single zero", "hits =", "if not (y.any() and y_hat.any()):\n    return 0\nhits =",
     "When a denominator is zero you return one number. It is that ratio which counts as 0, and the caller "
-    "still wants a pair.",
-)
-def _(y: Array, y_hat: Array) -> Any:
-    return precision_recall.reference(y, y_hat) if y.any() and y_hat.any() else 0
+    "still wants a pair.")
+# fmt: on
 
 
 @precision_recall.also_right
@@ -322,43 +275,28 @@ f_score = Exercise(
         Group("other values of β", 1, tilted),
         Group("at or near zero", 0.5, with_zeros),
     ],
+    hints=(
+        "Use the general formula, the one with β. Work out its top and its bottom on separate lines: in the "
+        "docstring's example they are 0.8 and 1.6.",
+        "β is squared in both places, and in the bottom it multiplies only the precision. Before dividing, "
+        "deal with the one case in which the bottom is zero.",
+    ),
 )
-
-
-@f_score.mistake("ignored β", "This is F₁, whatever β is. β should tilt the balance between the two.")
-def _(precision: float, recall: float, beta: float) -> Any:
-    return f_score.reference(precision, recall, 1)
-
-
-@f_score.mistake("left β unsquared", "β enters the formula squared, in both places.")
-def _(precision: float, recall: float, beta: float) -> Any:
-    return f_score.reference(precision, recall, beta**0.5)
-
-
-@f_score.mistake(
-    "tilted towards precision",
+# fmt: off
+f_score.slip("ignored β", "below =", "beta = 1\nbelow =",
+    "This is F₁, whatever β is. β should tilt the balance between the two.")
+f_score.slip("left β unsquared", "beta**2 * precision", "beta * precision",
+    "1 + beta**2", "1 + beta",
+    "β enters the formula squared, in both places.")
+f_score.slip("tilted towards precision", "precision + recall", "recall + precision",
     "Your β works backwards. For a huge β the score should approach the recall: which term of the "
-    "denominator must then dominate, to cancel what?",
-)
-def _(precision: float, recall: float, beta: float) -> Any:
-    return f_score.reference(recall, precision, beta)
-
-
-@f_score.mistake(
-    "multiplied the whole denominator by β²",
-    "In your denominator β² multiplies both terms, so it cannot favour either. Check your brackets.",
-)
-def _(precision: float, recall: float, beta: float) -> Any:
-    return f_score.reference(precision, recall, 1) * (1 + beta**2) / (2 * beta**2)
-
-
-@f_score.mistake(
-    "divided by zero",
+    "denominator must then dominate, to cancel what?")
+f_score.slip("multiplied the whole denominator by β²", "precision + recall", "(precision + recall)",
+    "In your denominator β² multiplies both terms, so it cannot favour either. Check your brackets.")
+f_score.slip("divided by zero", " if below else 0.0", "",
     "A classifier with no true positives has a precision and a recall of 0, and so your denominator is 0. "
-    "What score does it deserve?",
-)
-def _(precision: float, recall: float, beta: float) -> Any:
-    return (1 + beta**2) * precision * recall / (beta**2 * precision + recall)
+    "What score does it deserve?")
+# fmt: on
 
 
 @f_score.mistake(
@@ -402,91 +340,50 @@ def tied(rng: Rng, size: int) -> Args:
     return y, scores
 
 
-roc_points = Exercise("roc_points", [Group("distinct scores", 2, ranked), Group("tied scores", 1, tied)])
-
-
-def rates_along(y: Array, called: Array) -> tuple[Array, Array]:
-    """Each row of `called` is one set of predictions."""
-    return called @ (1 - y) / np.sum(1 - y), called @ y / y.sum()
-
-
-@roc_points.mistake(
-    "left out the origin",
-    "Your curve starts after the first step. Where is it while the threshold is still above every score?",
+roc_points = Exercise(
+    "roc_points",
+    [Group("distinct scores", 2, ranked), Group("tied scores", 1, tied)],
+    hints=(
+        "Do the docstring's example on paper. It has three distinct scores. With each as the threshold, "
+        "which examples are called positive, and what share of each class is that?",
+        "Start two lists, each holding a 0. Go through the distinct scores from the highest down. For each, mark the "
+        "examples with that score or more, and append the share of the negatives marked, and that of the positives.",
+        "`np.unique` gives the distinct scores, but from the lowest up. Your last point should always be (1, 1).",
+    ),
 )
-def _(y: Array, scores: Array) -> Any:
-    return tuple(rates[1:] for rates in roc_points.reference(y, scores))
 
 
-@roc_points.mistake(
-    "swapped the axes",
-    "You return the true positive rate first. The docstring has the horizontal axis first.",
-)
-def _(y: Array, scores: Array) -> Any:
-    return roc_points.reference(1 - y, scores)
-
-
-@roc_points.mistake(
-    "stepped through tied scores one by one",
+# fmt: off
+roc_points.slip("left out the origin", "np.append(np.inf, np.unique(scores)[::-1])", "np.unique(scores)[::-1]",
+    "Your curve starts after the first step. Where is it while the threshold is still above every score?")
+roc_points.slip("swapped the axes",
+    "called[:, y == 0].mean(axis=1), called[:, y == 1]", "called[:, y == 1].mean(axis=1), called[:, y == 0]",
+    "You return the true positive rate first. The docstring has the horizontal axis first.")
+roc_points.slip("stepped through tied scores one by one",
+    "cuts =", "scores = scores - 1e-6 * np.arange(len(y))\ncuts =",
     "You add a point for every example, so tied examples cross the line one at a time, in an order that "
-    "the classifier never gave. How many points should a tie make?",
-)
-def _(y: Array, scores: Array) -> Any:
-    return roc_points.reference(y, scores - 1e-6 * np.arange(len(y)))
-
-
-@roc_points.mistake(
-    "repeated the point of a tie",
+    "the classifier never gave. How many points should a tie make?")
+roc_points.slip("repeated the point of a tie", "unique", "sort",
     "Tied examples do cross together, but you add their point once for each of them. One for each distinct "
-    "score is enough.",
-)
-def _(y: Array, scores: Array) -> Any:
-    return rates_along(y, scores >= np.append(np.inf, np.sort(scores)[::-1])[:, None])
-
-
-@roc_points.mistake(
-    "left out the score at the threshold",
+    "score is enough.")
+roc_points.slip("left out the score at the threshold", ">=", ">",
     "Your curve stays at (0, 0) for a step and never reaches (1, 1). Here each point includes the examples "
-    "that have exactly that score.",
-)
-def _(y: Array, scores: Array) -> Any:
-    return rates_along(y, scores > np.append(np.inf, np.unique(scores)[::-1])[:, None])
-
-
-@roc_points.mistake(
-    "swept from the lowest score",
+    "that have exactly that score.")
+roc_points.slip("swept from the lowest score", "[::-1]", "",
     "After the origin you jump straight to (1, 1) and walk back. NumPy sorts from the smallest up: where "
-    "should the threshold start?",
-)
-def _(y: Array, scores: Array) -> Any:
-    return rates_along(y, scores >= np.append(np.inf, np.unique(scores))[:, None])
-
-
-@roc_points.mistake(
-    "called the lowest scores positive",
+    "should the threshold start?")
+roc_points.slip("called the lowest scores positive", "cuts =", "scores = -scores\ncuts =",
     "You call the lowest scores positive first. NumPy sorts from the smallest up, and the most confident "
-    "examples are at the other end.",
-)
-def _(y: Array, scores: Array) -> Any:
-    return roc_points.reference(y, -scores)
-
-
-@roc_points.mistake(
-    "divided the ROC's counts by N",
-    "Your curve does not reach (1, 1), because you divide by all N rows. Each rate is a share of one class.",
-)
-def _(y: Array, scores: Array) -> Any:
-    fpr, tpr = roc_points.reference(y, scores)
-    return fpr * (1 - y.mean()), tpr * y.mean()
-
-
-@roc_points.mistake(
-    "returned a list of points",
+    "examples are at the other end.")
+roc_points.slip("divided the ROC's counts by N", "called[:, y == 0]", "(called & (y == 0))",
+    "called[:, y == 1]", "(called & (y == 1))",
+    "Your curve does not reach (1, 1), because you divide by all N rows. Each rate is a share of one class.")
+roc_points.slip("returned a list of points",
+    "called[:, y == 0].mean(axis=1), called[:, y == 1].mean(axis=1)",
+    "[(row[y == 0].mean(), row[y == 1].mean()) for row in called]",
     "These are the right points, one pair for each. The caller wants two arrays: all the false positive "
-    "rates, and all the true positive rates.",
-)
-def _(y: Array, scores: Array) -> Any:
-    return list(zip(*roc_points.reference(y, scores)))
+    "rates, and all the true positive rates.")
+# fmt: on
 
 
 @roc_points.also_right
@@ -514,72 +411,40 @@ auc = Exercise(
         Group("tied scores", 1, tied),
         Group("scores that point the wrong way", 0.5, backwards),
     ],
+    hints=(
+        "Choose one route. For the area, your `roc_points` already gives the curve. For the pairs, first "
+        "split the scores into those of the positives and those of the negatives.",
+        "Area: `np.trapezoid` wants the heights first, and then their horizontal positions. Pairs: set every "
+        "positive against every negative, count 1 for a win and a half for a tie, and divide by the number of pairs.",
+        "Scores that are all equal should give 0.5, and scores equal to the labels should give 1.",
+    ),
 )
 
 
-def pair_gaps(y: Array, scores: Array) -> Array:
-    return np.subtract.outer(scores[y == 1], scores[y == 0])
-
-
-@auc.mistake(
-    "counted a tie as a loss",
+# fmt: off
+auc.slip("counted a tie as a loss", " + np.mean(leads == 0) / 2", "",
     "Ties earn you nothing, so a model that gave everybody the same score would get 0, when it is only "
-    "guessing. If you add up strips: what shape is the one under a diagonal step?",
-)
-def _(y: Array, scores: Array) -> Any:
-    return np.mean(pair_gaps(y, scores) > 0)
-
-
-@auc.mistake(
-    "counted a tie as a win",
+    "guessing. If you add up strips: what shape is the one under a diagonal step?")
+auc.slip("counted a tie as a win", " / 2", "",
     "Ties earn you full credit, so a model that gave everybody the same score would be perfect. If you add "
-    "up strips: what shape is the one under a diagonal step?",
-)
-def _(y: Array, scores: Array) -> Any:
-    return np.mean(pair_gaps(y, scores) >= 0)
-
-
-@auc.mistake(
-    "measured the area above the curve",
+    "up strips: what shape is the one under a diagonal step?")
+auc.slip("measured the area above the curve", "leads > 0", "leads < 0",
     "You have one minus the AUC. Which of the pair should have the higher score? Or, for the area, which "
-    "rate is the height?",
-)
-def _(y: Array, scores: Array) -> Any:
-    return auc.reference(y, -scores)
-
-
-@auc.mistake(
-    "divided by all pairs of rows",
-    "You divide by N², but only pairs of one positive and one negative are contests. How many of those are there?",
-)
-def _(y: Array, scores: Array) -> Any:
-    return auc.reference(y, scores) * y.var()
-
-
-@auc.mistake(
-    "averaged the curve's heights",
+    "rate is the height?")
+auc.slip("divided by all pairs of rows",
+    "np.mean(leads > 0) + np.mean(leads == 0) / 2", "(np.sum(leads > 0) + np.sum(leads == 0) / 2) / len(y) ** 2",
+    "You divide by N², but only pairs of one positive and one negative are contests. How many of those are there?")
+auc.slip("averaged the curve's heights",
+    "np.mean(leads > 0) + np.mean(leads == 0) / 2", "roc_points(y, scores)[1].mean()",
     "You average the heights of the points as though they were evenly spaced. A step straight up has no "
-    "width, and adds no area.",
-)
-def _(y: Array, scores: Array) -> Any:
-    return roc_points.reference(y, scores)[1].mean()
-
-
-@auc.mistake(
-    "kept the AUC above one half",
-    "Scores that point the wrong way should show it, with an AUC below 0.5. Do not turn them round.",
-)
-def _(y: Array, scores: Array) -> Any:
-    return 0.5 + abs(auc.reference(y, scores) - 0.5)
-
-
-@auc.mistake(
-    "made every strip one unit wide",
+    "width, and adds no area.")
+auc.slip("kept the AUC above one half", "np.mean(leads > 0)", "max(np.mean(leads > 0), np.mean(leads < 0))",
+    "Scores that point the wrong way should show it, with an AUC below 0.5. Do not turn them round.")
+auc.slip("made every strip one unit wide",
+    "np.mean(leads > 0) + np.mean(leads == 0) / 2", "np.trapezoid(roc_points(y, scores)[1])",
     "You give every strip a width of 1, so the area can exceed that of the whole square. A strip is as "
-    "wide as its step in the false positive rate.",
-)
-def _(y: Array, scores: Array) -> Any:
-    return np.trapezoid(roc_points.reference(y, scores)[1])
+    "wide as its step in the false positive rate.")
+# fmt: on
 
 
 @auc.also_right
@@ -611,73 +476,35 @@ def first_or_all(rng: Rng, size: int) -> Args:
 
 
 precision_at_k = Exercise(
-    "precision_at_k", [Group("a shortlist", 2, a_shortlist), Group("k = 1 or k = N", 1, first_or_all)]
+    "precision_at_k",
+    [Group("a shortlist", 2, a_shortlist), Group("k = 1 or k = N", 1, first_or_all)],
+    hints=(
+        "The scores only choose which k rows to look at. The answer comes from those rows' labels. In the "
+        "docstring's example they are rows 2, 0 and 4.",
+        "Get the row numbers in order of score with `np.argsort`, and keep the k from the high end. Pick out "
+        "their labels: the mean of zeros and ones is the share of ones.",
+    ),
 )
-
-
-@precision_at_k.mistake(
-    "took the lowest scores",
-    "You judge the k least promising examples. Sorting runs from the smallest up: which end do you want?",
-)
-def _(y: Array, scores: Array, k: int) -> Any:
-    return precision_at_k.reference(y, -scores, k)
-
-
-@precision_at_k.mistake(
-    "took the first k rows",
-    "You judge the first k rows as they come. The labels have to be put in the order of their scores.",
-)
-def _(y: Array, scores: Array, k: int) -> Any:
-    return y[:k].mean()
-
-
-@precision_at_k.mistake(
-    "computed recall at k",
-    "You divide by all the positives, which gives the recall at k. Precision is a share of the calls that we make.",
-)
-def _(y: Array, scores: Array, k: int) -> Any:
-    return precision_at_k.reference(y, scores, k) * k / y.sum()
-
-
-@precision_at_k.mistake(
-    "applied a threshold as well",
-    "You count a hit only if its score is also above a threshold. The top k are rung whatever their scores.",
-)
-def _(y: Array, scores: Array, k: int) -> Any:
-    return precision_at_k.reference(y * (scores > 0), scores, k)
-
-
-@precision_at_k.mistake(
-    "ranked by absolute score",
-    "You rank by distance from zero. A very negative score is a confident no, and belongs at the bottom.",
-)
-def _(y: Array, scores: Array, k: int) -> Any:
-    return precision_at_k.reference(y, np.abs(scores), k)
-
-
-@precision_at_k.mistake(
-    "returned the number of hits", "This is the number of positives in the top k. Precision is their share."
-)
-def _(y: Array, scores: Array, k: int) -> Any:
-    return precision_at_k.reference(y, scores, k) * k
-
-
-@precision_at_k.mistake(
-    "took argsort for the ranks",
+# fmt: off
+precision_at_k.slip("took the lowest scores", "-scores", "scores",
+    "You judge the k least promising examples. Sorting runs from the smallest up: which end do you want?")
+precision_at_k.slip("took the first k rows", "np.argsort(-scores)[:k]", ":k",
+    "You judge the first k rows as they come. The labels have to be put in the order of their scores.")
+precision_at_k.slip("computed recall at k", ".mean()", ".sum() / y.sum()",
+    "You divide by all the positives, which gives the recall at k. Precision is a share of the calls that we make.")
+precision_at_k.slip("applied a threshold as well",
+    "y[np.argsort(-scores)[:k]]", "(y * (scores > 0))[np.argsort(-scores)[:k]]",
+    "You count a hit only if its score is also above a threshold. The top k are rung whatever their scores.")
+precision_at_k.slip("ranked by absolute score", "-scores", "-np.abs(scores)",
+    "You rank by distance from zero. A very negative score is a confident no, and belongs at the bottom.")
+precision_at_k.slip("returned the number of hits", ".mean()", ".sum()",
+    "This is the number of positives in the top k. Precision is their share.")
+precision_at_k.slip("took argsort for the ranks", "[:k]", " < k",
     "`np.argsort` says which row comes first, second and so on. It does not give each row's rank, so use it "
-    "to pick rows, and do not compare it with k.",
-)
-def _(y: Array, scores: Array, k: int) -> Any:
-    return y[np.argsort(-scores) < k].mean()
-
-
-@precision_at_k.mistake(
-    "averaged the top scores",
-    "You average the k highest scores. The scores only choose the examples: whether each is a hit is in "
-    "its label.",
-)
-def _(y: Array, scores: Array, k: int) -> Any:
-    return np.sort(scores)[-k:].mean()
+    "to pick rows, and do not compare it with k.")
+precision_at_k.slip("averaged the top scores", "y[np.argsort(-scores)[:k]]", "scores[np.argsort(-scores)[:k]]",
+    "You average the k highest scores. The scores only choose the examples: whether each is a hit is in its label.")
+# fmt: on
 
 
 @precision_at_k.also_right
@@ -724,94 +551,47 @@ cheapest_threshold = Exercise(
         Group("call nobody, or everybody", 1, at_either_end),
     ],
     compare="equally_cheap",
+    hints=(
+        "First price a single threshold: make its predictions, count the false positives and the false "
+        "negatives, and charge each at its own price. Then ask which thresholds are worth trying.",
+        "Each score is a candidate. Price every candidate, and return the one with the lowest cost: the "
+        "threshold itself, not its cost or its position.",
+        "A score must be above t to be called, so none of those candidates calls everybody. Add one that does.",
+    ),
 )
-
-
-@cheapest_threshold.mistake(
-    "swapped the two prices",
-    "You charge each kind of mistake at the other's price. Which one is a negative whose score is above t?",
-)
-def _(y: Array, scores: Array, cost_fp: float, cost_fn: float) -> Any:
-    return cheapest_threshold.reference(y, scores, cost_fn, cost_fp)
-
-
-@cheapest_threshold.mistake(
-    "minimised the number of mistakes",
-    "You find the threshold with the fewest mistakes, as though both kinds cost the same.",
-)
-def _(y: Array, scores: Array, cost_fp: float, cost_fn: float) -> Any:
-    return cheapest_threshold.reference(y, scores, 1, 1)
-
-
-@cheapest_threshold.mistake(
-    "never tried calling everybody",
+# fmt: off
+cheapest_threshold.slip("swapped the two prices", "cost_fp *", "cost_fn *",
+    "+ cost_fn", "+ cost_fp",
+    "You charge each kind of mistake at the other's price. Which one is a negative whose score is above t?")
+cheapest_threshold.slip("minimised the number of mistakes", "cost_fp * np.sum", "np.sum",
+    "cost_fn * np.sum", "np.sum",
+    "You find the threshold with the fewest mistakes, as though both kinds cost the same.")
+cheapest_threshold.slip("never tried calling everybody", "np.append(-np.inf, scores)", "np.unique(scores)",
     "With t at the lowest score, that example is still not called, since its score must be above t. "
-    "Which candidate is missing?",
-)
-def _(y: Array, scores: Array, cost_fp: float, cost_fn: float) -> Any:
-    return cheapest_among(np.unique(scores), y, scores, cost_fp, cost_fn)
-
-
-@cheapest_threshold.mistake(
-    "tried only the gaps between scores",
+    "Which candidate is missing?")
+cheapest_threshold.slip("tried only the gaps between scores", "np.append(-np.inf, scores)", "np.unique(scores)[:-1]",
     "You try only thresholds that fall between two scores. Sometimes the best lies beyond them all, at one "
-    "end or the other.",
-)
-def _(y: Array, scores: Array, cost_fp: float, cost_fn: float) -> Any:
-    return cheapest_among(np.unique(scores)[:-1], y, scores, cost_fp, cost_fn)
-
-
-@cheapest_threshold.mistake(
-    "called the score at the threshold",
+    "end or the other.")
+cheapest_threshold.slip("called the score at the threshold", "-np.inf, scores", "scores, np.inf",
+    "> t", ">= t",
+    "<= t", "< t",
     "You find the best set of calls, but return the lowest score in it. Under the rule `scores > t`, would "
-    "that example be called?",
-)
-def _(y: Array, scores: Array, cost_fp: float, cost_fn: float) -> Any:
-    cuts = np.append(np.unique(scores), np.inf)
-    return cuts[bills(y, scores >= cuts[:, None], cost_fp, cost_fn).argmin()]
-
-
-@cheapest_threshold.mistake(
-    "used the formula for probabilities",
-    "That formula is for calibrated probabilities. These scores can be anything, so the labels must decide.",
-)
-def _(y: Array, scores: Array, cost_fp: float, cost_fn: float) -> Any:
-    return cost_fp / (cost_fp + cost_fn)
-
-
-@cheapest_threshold.mistake(
-    "returned the lowest cost", "This is the lowest cost. The caller wants the threshold that achieves it."
-)
-def _(y: Array, scores: Array, cost_fp: float, cost_fn: float) -> Any:
-    return bills(y, scores > np.append(-np.inf, scores)[:, None], cost_fp, cost_fn).min()
-
-
-@cheapest_threshold.mistake(
-    "searched only from 0 to 1",
+    "that example be called?")
+cheapest_threshold.slip("used the formula for probabilities", "cuts[np.argmin(bills)]", "cost_fp / (cost_fp + cost_fn)",
+    "That formula is for calibrated probabilities. These scores can be anything, so the labels must decide.")
+cheapest_threshold.slip("returned the lowest cost", "cuts[np.argmin(bills)]", "min(bills)",
+    "This is the lowest cost. The caller wants the threshold that achieves it.")
+cheapest_threshold.slip("searched only from 0 to 1", "np.append(-np.inf, scores)", "np.linspace(0, 1, 101)",
     "You try thresholds only from 0 to 1, as though the scores were probabilities. They can be any "
-    "numbers, so let them supply the candidates.",
-)
-def _(y: Array, scores: Array, cost_fp: float, cost_fn: float) -> Any:
-    return cheapest_among(np.linspace(0, 1, 101), y, scores, cost_fp, cost_fn)
-
-
-@cheapest_threshold.mistake(
-    "charged nothing for the score at the threshold",
+    "numbers, so let them supply the candidates.")
+cheapest_threshold.slip("charged nothing for the score at the threshold", "<= t", "< t",
+    "-np.inf, scores", "-np.inf, np.unique(scores)",
     "A positive whose score is exactly t costs you nothing. Under the rule `scores > t` it is not called: "
-    "which outcome is that?",
-)
-def _(y: Array, scores: Array, cost_fp: float, cost_fn: float) -> Any:
-    cuts = np.append(-np.inf, np.unique(scores))[:, None]
-    return cuts[((scores > cuts) @ (1 - y) * cost_fp + (scores < cuts) @ y * cost_fn).argmin(), 0]
-
-
-@cheapest_threshold.mistake(
-    "returned the winner's position",
-    "You have found the cheapest candidate, but you return its position in the list. The caller wants the "
-    "threshold.",
-)
-def _(y: Array, scores: Array, cost_fp: float, cost_fn: float) -> Any:
-    return bills(y, scores > np.append(-np.inf, np.unique(scores))[:, None], cost_fp, cost_fn).argmin()
+    "which outcome is that?")
+cheapest_threshold.slip("returned the winner's position", "-np.inf, scores", "-np.inf, np.unique(scores)",
+    "cuts[np.argmin(bills)]", "np.argmin(bills)",
+    "You have found the cheapest candidate, but you return its position in the list. The caller wants the threshold.")
+# fmt: on
 
 
 @cheapest_threshold.also_right
@@ -840,55 +620,30 @@ balanced_weights = Exercise(
         Group("rare positives", 1, rare_ones),
         Group("rare negatives", 1, lambda rng, size: (1 - rare_ones(rng, size)[0],)),
     ],
+    hints=(
+        "Each class has N/2 to share equally among its rows. In the docstring's example that is 2.5, shared "
+        "among four rows in one class and given to a single row in the other.",
+        "Count the rows of each class, and work out the two weights. Then give every row the weight of its "
+        "label: `np.where` chooses entry by entry. The weights should add up to N.",
+    ),
 )
-
-
-@balanced_weights.mistake(
-    "gave the extra weight to the common class",
+# fmt: off
+balanced_weights.slip("gave the extra weight to the common class", "[y]", "[1 - y]",
     "Your common class gets the larger weight, which makes the imbalance worse. A row's weight should fall "
-    "as its own class grows.",
-)
-def _(y: Array) -> Any:
-    return len(y) / (2 * np.bincount(y)[1 - y])
-
-
-@balanced_weights.mistake(
-    "made each class total N",
-    "The classes are in balance, but each adds up to N. The two together should, so that the mean weight is 1.",
-)
-def _(y: Array) -> Any:
-    return 2 * balanced_weights.reference(y)
-
-
-@balanced_weights.mistake(
-    "made each class total 1", "The classes are in balance, but each adds up to 1. What total is asked for?"
-)
-def _(y: Array) -> Any:
-    return 1 / np.bincount(y)[y]
-
-
-@balanced_weights.mistake(
-    "weighted only the positives",
-    "You leave the negatives at 1. The classes are then in balance, but their totals are not N/2.",
-)
-def _(y: Array) -> Any:
-    return np.where(y, 1 / y.mean() - 1, 1)
-
-
-@balanced_weights.mistake(
-    "returned one weight for each class",
-    "These are the right two weights. The caller wants one for each row, according to its label.",
-)
-def _(y: Array) -> Any:
-    return len(y) / (2 * np.bincount(y))
-
-
-@balanced_weights.mistake(
-    "stored the weights as integers",
-    "Your weights have lost their fractions. An array made in the image of y holds integers, as y does.",
-)
-def _(y: Array) -> Any:
-    return balanced_weights.reference(y).astype(int)
+    "as its own class grows.")
+balanced_weights.slip("made each class total N", "2 * ", "",
+    "The classes are in balance, but each adds up to N. The two together should, so that the mean weight is 1.")
+balanced_weights.slip("made each class total 1", "len(y) / (2 * np.bincount(y)[y])", "1 / (np.bincount(y)[y])",
+    "The classes are in balance, but each adds up to 1. What total is asked for?")
+balanced_weights.slip("weighted only the positives",
+    "len(y) / (2 * np.bincount(y)[y])", "np.where(y, 1 / y.mean() - 1, 1)",
+    "You leave the negatives at 1. The classes are then in balance, but their totals are not N/2.")
+balanced_weights.slip("returned one weight for each class", "[y]", "",
+    "These are the right two weights. The caller wants one for each row, according to its label.")
+balanced_weights.slip("stored the weights as integers",
+    "len(y) / (2 * np.bincount(y)[y])", "(len(y) / (2 * np.bincount(y)[y])).astype(int)",
+    "Your weights have lost their fractions. An array made in the image of y holds integers, as y does.")
+# fmt: on
 
 
 @balanced_weights.also_right
@@ -916,103 +671,45 @@ weighted_gradient = Exercise(
             "with a penalty", 1, lambda rng, size: (*weighted_rows(rng, size), float(rng.choice([0.1, 0.3])))
         ),
     ],
+    hints=(
+        "Start from last week's gradient, and think of a weight of 3 as three copies of a row. What happens "
+        "to that row's pull? And what takes the place of N?",
+        "Find the N errors as last week, and multiply each by its row's weight. Only then combine them with "
+        "X, into d totals. Divide by the total weight, and add the penalty's slope, which has not changed.",
+        "In the docstring's example the errors are -0.5 and 0.5, and the weighted pulls are -6 and 1.",
+    ),
 )
 
 
-def rescaled(factor: float, theta: Array, X: Array, y: Array, weights: Array, lam: float) -> Any:
-    """The gradient with only the data's part multiplied by `factor`."""
-    return factor * weighted_gradient.reference(theta, X, y, weights, lam / factor)
-
-
-@weighted_gradient.mistake(
-    "ignored the weights", "This is last week's gradient: every row pulls equally, whatever its weight."
-)
-def _(theta: Array, X: Array, y: Array, weights: Array, lam: float) -> Any:
-    return weighted_gradient.reference(theta, X, y, np.ones(len(y)), lam)
-
-
-@weighted_gradient.mistake(
-    "divided by N",
+# fmt: off
+weighted_gradient.slip("ignored the weights", "(weights * errors) / weights.sum()", "errors / len(y)",
+    "This is last week's gradient: every row pulls equally, whatever its weight.")
+weighted_gradient.slip("divided by N", "weights.sum()", "len(y)",
     "You divide by the number of rows, so doubling every weight would double the data's pull. If a weight of "
-    "9 is nine copies of a row, how many rows are there in all?",
-)
-def _(theta: Array, X: Array, y: Array, weights: Array, lam: float) -> Any:
-    return rescaled(weights.mean(), theta, X, y, weights, lam)
-
-
-@weighted_gradient.mistake(
-    "left the weighted sum undivided",
-    "You have the gradient of the weighted sum. The loss is a weighted mean: what is it divided by?",
-)
-def _(theta: Array, X: Array, y: Array, weights: Array, lam: float) -> Any:
-    return rescaled(weights.sum(), theta, X, y, weights, lam)
-
-
-@weighted_gradient.mistake(
-    "reversed the weighted errors",
-    "The data's part points downhill, and a gradient points uphill. Which is subtracted from which?",
-)
-def _(theta: Array, X: Array, y: Array, weights: Array, lam: float) -> Any:
-    return rescaled(-1, theta, X, y, weights, lam)
-
-
-@weighted_gradient.mistake(
-    "weighted the features",
+    "9 is nine copies of a row, how many rows are there in all?")
+weighted_gradient.slip("left the weighted sum undivided", " / weights.sum()", "",
+    "You have the gradient of the weighted sum. The loss is a weighted mean: what is it divided by?")
+weighted_gradient.slip("reversed the weighted errors", "sigmoid(X @ theta) - y", "y - sigmoid(X @ theta)",
+    "The data's part points downhill, and a gradient points uphill. Which is subtracted from which?")
+weighted_gradient.slip("weighted the features", "X @ theta", "weights * (X @ theta)",
     "You scale the rows of X before scoring them, which changes the predictions. A copy of a row has the "
-    "same p as the original: only its pull is multiplied.",
-)
-def _(theta: Array, X: Array, y: Array, weights: Array, lam: float) -> Any:
-    return (weights * (expit(weights * (X @ theta)) - y)) @ X / weights.sum() + 2 * lam * theta
-
-
-@weighted_gradient.mistake(
-    "left out the penalty", "The data's part is right. The loss has a second term, with a slope of its own."
-)
-def _(theta: Array, X: Array, y: Array, weights: Array, lam: float) -> Any:
-    return weighted_gradient.reference(theta, X, y, weights, 0)
-
-
-@weighted_gradient.mistake(
-    "dropped the penalty's 2", "The penalty's part is half what it should be. What is the slope of a square?"
-)
-def _(theta: Array, X: Array, y: Array, weights: Array, lam: float) -> Any:
-    return weighted_gradient.reference(theta, X, y, weights, lam / 2)
-
-
-@weighted_gradient.mistake(
-    "weighted p but not y",
+    "same p as the original: only its pull is multiplied.")
+weighted_gradient.slip("left out the penalty", " + 2 * lam * theta", "",
+    "The data's part is right. The loss has a second term, with a slope of its own.")
+weighted_gradient.slip("dropped the penalty's 2", "2 * lam", "lam",
+    "The penalty's part is half what it should be. What is the slope of a square?")
+weighted_gradient.slip("weighted p but not y", "(weights * errors)", "(weights * sigmoid(X @ theta) - y)",
     "Your weight multiplies the probability and not the label. A copy of a row repeats its whole error: "
-    "check your brackets.",
-)
-def _(theta: Array, X: Array, y: Array, weights: Array, lam: float) -> Any:
-    return X.T @ (weights * expit(X @ theta) - y) / weights.sum() + 2 * lam * theta
-
-
-@weighted_gradient.mistake(
-    "left out the sigmoid",
+    "check your brackets.")
+weighted_gradient.slip("left out the sigmoid", "sigmoid(X @ theta)", "X @ theta",
     "You subtract the labels from the raw scores. What must a score become before it can be compared with "
-    "a 0 or a 1?",
-)
-def _(theta: Array, X: Array, y: Array, weights: Array, lam: float) -> Any:
-    return X.T @ (weights * (X @ theta - y)) / weights.sum() + 2 * lam * theta
-
-
-@weighted_gradient.mistake(
-    "added the penalty itself",
-    "The data's part is right, but you add the penalty itself. A gradient needs its slope along each "
-    "coefficient.",
-)
-def _(theta: Array, X: Array, y: Array, weights: Array, lam: float) -> Any:
-    return weighted_gradient.reference(theta, X, y, weights, 0) + lam * theta @ theta
-
-
-@weighted_gradient.mistake(
-    "weighted after adding up the rows",
+    "a 0 or a 1?")
+weighted_gradient.slip("added the penalty itself", "2 * lam * theta", "lam * theta @ theta",
+    "The data's part is right, but you add the penalty itself. A gradient needs its slope along each coefficient.")
+weighted_gradient.slip("weighted after adding up the rows", "X.T @ (weights * errors)", "weights * (X.T @ errors)",
     "Two of your shapes do not fit. There is a weight for each row, and not for each coefficient, so each "
-    "must meet its own row's error before the rows are added up.",
-)
-def _(theta: Array, X: Array, y: Array, weights: Array, lam: float) -> Any:
-    return weights * (X.T @ (expit(X @ theta) - y)) / weights.sum() + 2 * lam * theta
+    "must meet its own row's error before the rows are added up.")
+# fmt: on
 
 
 @weighted_gradient.also_right
