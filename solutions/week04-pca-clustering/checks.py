@@ -27,73 +27,41 @@ def long_direction(rng: Rng, size: int) -> Args:
 variance_along = Exercise(
     "variance_along",
     [Group("a direction of length 1", 1, unit_direction), Group("any other length", 1, long_direction)],
+    hints=(
+        "First reduce each row to one number: its position along the line. That is a dot product with the "
+        "direction, but only once the direction has length 1.",
+        "Divide the direction by its length (`np.linalg.norm`). One matrix product then gives the N "
+        "positions. Their variance is their mean squared distance from their own mean.",
+        "In the docstring's example the positions are 0, 3 and 6. Doubling the direction should not change "
+        "your answer.",
+    ),
 )
-
-
-@variance_along.mistake(
-    "did not scale the direction to length 1",
+# fmt: off
+variance_along.slip("did not scale the direction to length 1", " / np.linalg.norm(direction)", "",
     "A longer arrow points along the same line, yet your answer grows with it. The dot product measures "
-    "position along a line only when the direction has length 1.",
-)
-def _(X: Array, direction: Array) -> Any:
-    return np.var(X @ direction)
-
-
-@variance_along.mistake(
-    "divided the direction by its squared length",
-    "You shrink the direction too far. The sum of the squares of its entries is its length squared.",
-)
-def _(X: Array, direction: Array) -> Any:
-    return np.var(X @ direction / (direction @ direction))
-
-
-@variance_along.mistake(
-    "measured the spread from the origin",
-    "Move the whole cloud and your answer changes, though its spread has not. Variance is measured from the mean.",
-)
-def _(X: Array, direction: Array) -> Any:
-    return np.mean((X @ direction) ** 2) / (direction @ direction)
-
-
-@variance_along.mistake(
-    "divided by N - 1", "Dividing by N - 1 is another convention, not an error. This course divides by N."
-)
-def _(X: Array, direction: Array) -> Any:
-    return variance_along.reference(X, direction) * len(X) / (len(X) - 1)
-
-
-@variance_along.mistake(
-    "returned the standard deviation", "This is the standard deviation. A variance is in squared units."
-)
-def _(X: Array, direction: Array) -> Any:
-    return np.sqrt(variance_along.reference(X, direction))
-
-
-@variance_along.mistake(
-    "scaled the columns without adding them up",
+    "position along a line only when the direction has length 1.")
+variance_along.slip("divided the direction by its squared length", "np.linalg.norm(direction)", "np.sum(direction**2)",
+    "You shrink the direction too far. The sum of the squares of its entries is its length squared.")
+variance_along.slip("measured the spread from the origin",
+    "np.var(X @ direction / np.linalg.norm(direction))", "np.mean((X @ direction / np.linalg.norm(direction)) ** 2)",
+    "Move the whole cloud and your answer changes, though its spread has not. Variance is measured from the mean.")
+variance_along.slip("divided by N - 1",
+    "np.var(X @ direction / np.linalg.norm(direction))", "np.var(X @ direction / np.linalg.norm(direction), ddof=1)",
+    "Dividing by N - 1 is another convention, not an error. This course divides by N.")
+variance_along.slip("returned the standard deviation", "np.var", "np.std",
+    "This is the standard deviation. A variance is in squared units.")
+variance_along.slip("scaled the columns without adding them up", "@", "*",
     "You multiply entry by entry, which leaves d numbers for each point. A point's position along a line is "
-    "a single number: a dot product.",
-)
-def _(X: Array, direction: Array) -> Any:
-    return np.var(X * direction / np.linalg.norm(direction))
-
-
-@variance_along.mistake(
-    "centred on one number",
+    "a single number: a dot product.")
+variance_along.slip("centred on one number",
+    "np.var(X @ direction / np.linalg.norm(direction))",
+    "np.mean(((X - X.mean()) @ direction / np.linalg.norm(direction)) ** 2)",
     "You subtract one number, the mean of the whole table. The cloud's mean is a point, with a coordinate "
-    "for each column: look at `axis`.",
-)
-def _(X: Array, direction: Array) -> Any:
-    return np.mean(((X - X.mean()) @ direction) ** 2) / (direction @ direction)
-
-
-@variance_along.mistake(
-    "divided the direction by its sum",
+    "for each column: look at `axis`.")
+variance_along.slip("divided the direction by its sum", "np.linalg.norm(direction)", "direction.sum()",
     "You make the direction's entries add up to 1. It is its length that should be 1, and a length comes "
-    "from Pythagoras.",
-)
-def _(X: Array, direction: Array) -> Any:
-    return np.var(X @ direction / direction.sum())
+    "from Pythagoras.")
+# fmt: on
 
 
 @variance_along.also_right
@@ -107,75 +75,34 @@ covariance = Exercise(
         Group("more rows than columns", 1.5, lambda rng, size: (table(rng, size, 3 + 4 * size, 2 + size),)),
         Group("more columns than rows", 0.5, lambda rng, size: (table(rng, size, 2 + size, 3 + size),)),
     ],
+    hints=(
+        "Centre the data first: subtract from each column its own mean. In the docstring's example the means "
+        "are 3 and 3.",
+        "Entry [i, j] is the mean, over the rows, of centred column i times centred column j. One matrix "
+        "product makes all those sums: put the transpose where it leaves d by d. Then divide by N.",
+    ),
 )
-
-
-@covariance.mistake(
-    "forgot to centre",
+# fmt: off
+covariance.slip("forgot to centre", " - X.mean(axis=0)", "",
     "You multiply the raw values. Covariance asks whether two features are above their means together, so "
-    "what must come off first?",
-)
-def _(X: Array) -> Any:
-    return X.T @ X / len(X)
-
-
-@covariance.mistake(
-    "subtracted one mean from every column",
-    "You subtract one number, the mean of the whole table. Each column has its own mean: look at `axis`.",
-)
-def _(X: Array) -> Any:
-    return (X - X.mean()).T @ (X - X.mean()) / len(X)
-
-
-@covariance.mistake(
-    "centred the rows",
-    "You subtract each row's mean. It is each feature, a column, that should average to zero.",
-)
-def _(X: Array) -> Any:
-    centred = X - X.mean(axis=1, keepdims=True)
-    return centred.T @ centred / len(X)
-
-
-@covariance.mistake(
-    "divided by N - 1",
-    "Dividing by N - 1, as `np.cov` and pandas do, is another convention, not an error. This course divides by N.",
-)
-def _(X: Array) -> Any:
-    return np.cov(X.T)
-
-
-@covariance.mistake(
-    "summed without averaging",
-    "Your entries grow with the number of rows. A covariance is a mean of products, not their sum.",
-)
-def _(X: Array) -> Any:
-    return covariance.reference(X) * len(X)
-
-
-@covariance.mistake(
-    "compared rows instead of columns",
+    "what must come off first?")
+covariance.slip("subtracted one mean from every column", "axis=0", "",
+    "You subtract one number, the mean of the whole table. Each column has its own mean: look at `axis`.")
+covariance.slip("centred the rows", "axis=0", "axis=1, keepdims=True",
+    "You subtract each row's mean. It is each feature, a column, that should average to zero.")
+covariance.slip("divided by N - 1", "len(X)", "(len(X) - 1)",
+    "Dividing by N - 1, as `np.cov` and pandas do, is another convention, not an error. This course divides by N.")
+covariance.slip("summed without averaging", " / len(X)", "",
+    "Your entries grow with the number of rows. A covariance is a mean of products, not their sum.")
+covariance.slip("compared rows instead of columns", "centred.T @ centred", "centred @ centred.T",
     "Your matrix is N by N, with an entry for each pair of examples. We want one for each pair of features. "
-    "Check which side is transposed; `np.cov` also takes each row for a feature unless told otherwise.",
-)
-def _(X: Array) -> Any:
-    return (X - X.mean(0)) @ (X - X.mean(0)).T / len(X)
-
-
-@covariance.mistake(
-    "used np.cov as it comes",
+    "Check which side is transposed; `np.cov` also takes each row for a feature unless told otherwise.")
+covariance.slip("used np.cov as it comes", "centred.T @ centred / len(X)", "np.cov(X)",
     "`np.cov` has other conventions: it takes each row for a feature, and divides by N - 1. Try building the "
-    "matrix from the formula.",
-)
-def _(X: Array) -> Any:
-    return np.cov(X)
-
-
-@covariance.mistake(
-    "divided by the number of columns",
-    "You divide by d. Each entry is a mean over the examples: which of X's two sizes counts those?",
-)
-def _(X: Array) -> Any:
-    return covariance.reference(X) * len(X) / X.shape[1]
+    "matrix from the formula.")
+covariance.slip("divided by the number of columns", "len(X)", "X.shape[1]",
+    "You divide by d. Each entry is a mean over the examples: which of X's two sizes counts those?")
+# fmt: on
 
 
 @covariance.also_right
@@ -216,94 +143,46 @@ pca = Exercise(
         Group("more columns than rows", 1, lambda rng, size: cloud(rng, size, 3 + size, 4 + size, 2)),
     ],
     compare="mean_and_directions",
+    hints=(
+        "The components are eigenvectors of the matrix that your `covariance` returns. Call `np.linalg.eigh` "
+        "on it for the docstring's example, and find [0.6, 0.8], or its negative, in what comes back.",
+        "`eigh` gives columns, smallest eigenvalue first. You need rows, largest first. So turn the columns "
+        "into rows, reverse the order of those rows, and keep k. Return the column means of X with them.",
+        "Reversing the wrong axis scrambles the entries inside each vector. The variance along your first "
+        "component should equal the largest eigenvalue.",
+    ),
 )
-
-
-@pca.mistake(
-    "kept the smallest variances",
-    "These are the directions of least variance. In which order does `np.linalg.eigh` return its eigenvalues?",
-)
-def _(X: Array, k: int) -> Any:
-    return X.mean(0), np.linalg.eigh(np.cov(X.T))[1].T[:k]
-
-
-@pca.mistake(
-    "put the largest variance last",
-    "You have the right k directions, in rising order of variance. The most important one comes first.",
-)
-def _(X: Array, k: int) -> Any:
-    return X.mean(0), pca.reference(X, k)[1][::-1]
-
-
-@pca.mistake(
-    "took rows of the eigenvector matrix",
+# fmt: off
+pca.slip("kept the smallest variances", "centred.T @ centred", "np.cov(X.T)",
+    "[::-1]", "",
+    "These are the directions of least variance. In which order does `np.linalg.eigh` return its eigenvalues?")
+pca.slip("put the largest variance last", "[::-1][:k]", "[-k:]",
+    "You have the right k directions, in rising order of variance. The most important one comes first.")
+pca.slip("took rows of the eigenvector matrix", "centred.T @ centred", "np.cov(X.T)",
+    "vectors.T", "vectors",
     "NumPy returns each eigenvector as a column. You pick or reorder rows, which takes one entry from each "
-    "of several eigenvectors.",
-)
-def _(X: Array, k: int) -> Any:
-    return X.mean(0), np.linalg.eigh(np.cov(X.T))[1][::-1][:k]
-
-
-@pca.mistake(
-    "reversed the rows of the eigenvector matrix",
+    "of several eigenvectors.")
+pca.slip("reversed the rows of the eigenvector matrix", "centred.T @ centred", "np.cov(X.T)",
+    "vectors.T[::-1]", "vectors[::-1].T",
     "You reorder the rows of the eigenvector matrix, which scrambles the entries inside each eigenvector. "
-    "The eigenvectors are its columns, so those are what must be sorted.",
-)
-def _(X: Array, k: int) -> Any:
-    return X.mean(0), np.linalg.eigh(np.cov(X.T))[1][::-1].T[:k]
-
-
-@pca.mistake(
-    "left the eigenvalues unsorted",
+    "The eigenvectors are its columns, so those are what must be sorted.")
+pca.slip("left the eigenvalues unsorted", "eigh(centred.T @ centred)", "eig(np.cov(X.T))",
+    ".T[::-1]", ".real.T",
     "`np.linalg.eig` promises no order, so its first k eigenvectors are the right ones only by luck. "
-    "Let the eigenvalues decide which to keep.",
-)
-def _(X: Array, k: int) -> Any:
-    return X.mean(0), np.linalg.eig(np.cov(X.T))[1].T[:k].real
-
-
-@pca.mistake(
-    "returned the components as columns",
-    "Your components are columns, as many books have them. Here each is a row, like a row of X: k by d.",
-)
-def _(X: Array, k: int) -> Any:
-    return X.mean(0), pca.reference(X, k)[1].T
-
-
-@pca.mistake(
-    "forgot to centre",
+    "Let the eigenvalues decide which to keep.")
+pca.slip("returned the components as columns", "[:k]", "[:k].T",
+    "Your components are columns, as many books have them. Here each is a row, like a row of X: k by d.")
+pca.slip("forgot to centre", "X - mean", "X",
     "Your first component points from the origin towards the cloud, not along the cloud. You return the "
-    "mean, but does it come off the data before you multiply?",
-)
-def _(X: Array, k: int) -> Any:
-    return X.mean(0), np.linalg.eigh(X.T @ X)[1].T[::-1][:k]
-
-
-@pca.mistake(
-    "used one mean for all columns",
-    "Your mean is a single number. The centre of the cloud is a point, with one mean for each column.",
-)
-def _(X: Array, k: int) -> Any:
-    return X.mean(), np.linalg.eigh((X - X.mean()).T @ (X - X.mean()))[1].T[::-1][:k]
-
-
-@pca.mistake(
-    "took the mean after centring",
-    "Your mean is all zeros, because you measure it after centring. Decoding needs the mean that you took "
-    "away.",
-)
-def _(X: Array, k: int) -> Any:
-    return np.zeros(X.shape[1]), pca.reference(X, k)[1]
-
-
-@pca.mistake(
-    "flipped both axes",
+    "mean, but does it come off the data before you multiply?")
+pca.slip("used one mean for all columns", "axis=0", "",
+    "Your mean is a single number. The centre of the cloud is a point, with one mean for each column.")
+pca.slip("took the mean after centring", "return mean", "return centred.mean(axis=0)",
+    "Your mean is all zeros, because you measure it after centring. Decoding needs the mean that you took away.")
+pca.slip("flipped both axes", "vectors.T[::-1]", "np.flip(vectors.T)",
     "Each component's entries are in reverse order. `np.flip` reverses every axis unless you name one, "
-    "and only the order of the eigenvectors should change.",
-)
-def _(X: Array, k: int) -> Any:
-    mean, components = pca.reference(X, k)
-    return mean, components[:, ::-1]
+    "and only the order of the eigenvectors should change.")
+# fmt: on
 
 
 @pca.also_right
@@ -345,51 +224,29 @@ encode = Exercise(
         Group("several rows", 1.5, lambda rng, size: rows_to_encode(rng, size, 4 + 2 * size, 2 + size // 2)),
         Group("a single row", 0.5, lambda rng, size: rows_to_encode(rng, size, 1, 1 + size)),
     ],
+    hints=(
+        "A code says how far a row lies from the mean along each component. Use the mean that you are given, "
+        "and not the mean of X.",
+        "Subtract the mean from every row, then take each row's dot product with each component. One matrix "
+        "product does it: you have N by d and k by d, and want N by k, so which needs transposing?",
+    ),
 )
-
-
-@encode.mistake(
-    "projected uncentred data",
+# fmt: off
+encode.slip("projected uncentred data", "(X - mean)", "X",
     "The components describe how a row differs from the mean, so the mean itself should get a code of all "
-    "zeros. Does it, with your function?",
-)
-def _(X: Array, mean: Array, components: Array) -> Any:
-    return X @ components.T
-
-
-@encode.mistake(
-    "centred X on its own mean",
+    "zeros. Does it, with your function?")
+encode.slip("centred X on its own mean", "mean", "X.mean(axis=0)",
     "You work out a new mean from X, so a row's code depends on its company. As with standardising in "
-    "week 1, the mean is part of the model: use the one that you are given.",
-)
-def _(X: Array, mean: Array, components: Array) -> Any:
-    return encode.reference(X, X.mean(0), components)
-
-
-@encode.mistake(
-    "returned one row for each component",
-    "You have a row for each component. Z is a table like X: a row for each example.",
-)
-def _(X: Array, mean: Array, components: Array) -> Any:
-    return encode.reference(X, mean, components).T
-
-
-@encode.mistake(
-    "returned the projected points",
+    "week 1, the mean is part of the model: use the one that you are given.")
+encode.slip("returned one row for each component", "(X - mean) @ components.T", "components @ (X - mean).T",
+    "You have a row for each component. Z is a table like X: a row for each example.")
+encode.slip("returned the projected points", "components.T", "components.T @ components",
     "You have gone there and back, to d numbers a row. The code is the halfway stage: one position along "
-    "each component.",
-)
-def _(X: Array, mean: Array, components: Array) -> Any:
-    return encode.reference(X, mean, components) @ components
-
-
-@encode.mistake(
-    "multiplied shapes that do not fit",
+    "each component.")
+encode.slip("multiplied shapes that do not fit", ".T", "",
     "The shapes do not fit. Write them down: you have N by d and k by d, and you want N by k. In a matrix "
-    "product the two inner sizes must match.",
-)
-def _(X: Array, mean: Array, components: Array) -> Any:
-    return (X - mean) @ components
+    "product the two inner sizes must match.")
+# fmt: on
 
 
 @encode.also_right
@@ -403,40 +260,24 @@ decode = Exercise(
         Group("several rows", 1.5, lambda rng, size: codes_to_decode(rng, size, 4 + 2 * size, 2 + size // 2)),
         Group("a single row", 0.5, lambda rng, size: codes_to_decode(rng, size, 1, 1 + size)),
     ],
+    hints=(
+        "Read a code as directions for a walk: start at the mean, and go that far along each component. Try "
+        "it on the docstring's first row, 5 steps along [0.6, 0.8].",
+        "Undo the steps of `encode`, last one first. A matrix product of N by k with k by d makes all the "
+        "walks at once. The mean comes in after it.",
+    ),
 )
-
-
-@decode.mistake(
-    "never added the mean back",
-    "You have rebuilt how each row differs from the mean, not the row. What should a code of all zeros "
-    "decode to?",
-)
-def _(Z: Array, mean: Array, components: Array) -> Any:
-    return Z @ components
-
-
-@decode.mistake(
-    "subtracted the mean again", "Encoding took the mean away. Decoding has to undo that, not repeat it."
-)
-def _(Z: Array, mean: Array, components: Array) -> Any:
-    return decode.reference(Z, -mean, components)
-
-
-@decode.mistake(
-    "multiplied shapes that do not fit",
+# fmt: off
+decode.slip("never added the mean back", " + mean", "",
+    "You have rebuilt how each row differs from the mean, not the row. What should a code of all zeros decode to?")
+decode.slip("subtracted the mean again", "+ mean", "- mean",
+    "Encoding took the mean away. Decoding has to undo that, not repeat it.")
+decode.slip("multiplied shapes that do not fit", "components", "components.T",
     "The shapes do not fit. Write them down: Z is N by k and the components are k by d. The mean has d "
-    "entries, so at which stage can it be added?",
-)
-def _(Z: Array, mean: Array, components: Array) -> Any:
-    return Z @ components.T + mean
-
-
-@decode.mistake(
-    "returned one column for each example",
-    "Your rebuilt examples are columns. They should be rows, as they were in X.",
-)
-def _(Z: Array, mean: Array, components: Array) -> Any:
-    return decode.reference(Z, mean, components).T
+    "entries, so at which stage can it be added?")
+decode.slip("returned one column for each example", "Z @ components + mean", "(Z @ components + mean).T",
+    "Your rebuilt examples are columns. They should be rows, as they were in X.")
+# fmt: on
 
 
 @decode.also_right
@@ -467,39 +308,26 @@ def share_met_exactly(rng: Rng, size: int) -> Args:
 components_needed = Exercise(
     "components_needed",
     [Group("any share", 1.5, share_between, cases=8), Group("a share met exactly", 0.5, share_met_exactly)],
+    hints=(
+        "For the docstring's example, write down the variance kept by 1, 2, 3 and 4 components, each as a "
+        "share of the total. Where does it first reach 0.8?",
+        "`np.cumsum` gives the running totals. Find the first that is at least the wanted share of the "
+        "whole. You return a count of components, and positions start at 0.",
+    ),
 )
-
-
-@components_needed.mistake(
-    "returned a position, not a count",
-    "You are one short. You have found the position of the last component needed, and positions start at 0.",
-)
-def _(variances: Array, share: float) -> Any:
-    return components_needed.reference(variances, share) - 1
-
-
-@components_needed.mistake(
-    "asked for more than the share",
-    "When the first k components keep exactly the share asked for, that is enough: the docstring says at least.",
-)
-def _(variances: Array, share: float) -> Any:
-    return np.argmax(variances.cumsum() > share * variances.sum()) + 1
-
-
-@components_needed.mistake(
-    "compared variances with a share",
-    "`share` is a fraction, and the variances are in the data's squared units. A fraction of what?",
-)
-def _(variances: Array, share: float) -> Any:
-    return np.argmax(variances.cumsum() >= share) + 1
-
-
-@components_needed.mistake(
-    "squared the variances",
-    "The eigenvalues of the covariance matrix are variances already. They need no squaring.",
-)
-def _(variances: Array, share: float) -> Any:
-    return components_needed.reference(variances**2, share)
+# fmt: off
+components_needed.slip("returned a position, not a count", " + 1", "",
+    "You are one short. You have found the position of the last component needed, and positions start at 0.")
+components_needed.slip("asked for more than the share",
+    "np.sum(np.cumsum(variances) < share * variances.sum())",
+    "np.argmax(np.cumsum(variances) > share * variances.sum())",
+    "When the first k components keep exactly the share asked for, that is enough: the docstring says at least.")
+components_needed.slip("compared variances with a share",
+    "np.sum(np.cumsum(variances) < share * variances.sum())", "np.argmax(np.cumsum(variances) >= share)",
+    "`share` is a fraction, and the variances are in the data's squared units. A fraction of what?")
+components_needed.slip("squared the variances", "return", "variances = variances**2\nreturn",
+    "The eigenvalues of the covariance matrix are variances already. They need no squaring.")
+# fmt: on
 
 
 @components_needed.also_right
@@ -549,78 +377,38 @@ kmeans_step = Exercise(
     ],
     compare="same_clusters",
     banned=CLUSTERING_LIBRARIES,
+    hints=(
+        "Write the assignment first, and look at its labels before you go on. It needs a table of distances, "
+        "N by k: from every point to every centroid.",
+        "A point's label is the position of the smallest distance in its row (`np.argmin`). Then, for each centroid, "
+        "pick out the points with its label and average them down the columns. If there are none, keep the old one.",
+        "Write the new centroids into a copy that holds floats. A copy of an integer array would cut the "
+        "example's 0.5 down to 0.",
+    ),
 )
-
-
-@kmeans_step.mistake(
-    "took the mean of an empty cluster",
+# fmt: off
+kmeans_step.slip("took the mean of an empty cluster", "np.unique(labels)", "range(len(centroids))",
     "One centroid is nearest to no point, and the mean of nothing is NaN. What does the docstring say that "
-    "such a centroid should do?",
-)
-def _(X: Array, centroids: Array) -> Any:
-    return kmeans_step.reference(X, centroids)[0], group_means(
-        X, distances(X, centroids).argmin(1), centroids * np.nan
-    )
-
-
-@kmeans_step.mistake(
-    "sent an empty cluster to the origin",
-    "A centroid with no points ends up at zero, which is nowhere special. It should stay where it was.",
-)
-def _(X: Array, centroids: Array) -> Any:
-    labels = distances(X, centroids).argmin(1)
-    return labels, group_means(X, labels, 0 * centroids)
-
-
-@kmeans_step.mistake(
-    "dropped an empty cluster",
+    "such a centroid should do?")
+kmeans_step.slip("sent an empty cluster to the origin", "centroids.astype(float)", "np.zeros(centroids.shape)",
+    "A centroid with no points ends up at zero, which is nowhere special. It should stay where it was.")
+kmeans_step.slip("dropped an empty cluster", "labels, moved", "labels, moved[np.unique(labels)]",
     "You return fewer centroids than you were given, so the labels no longer match their rows. Go through "
-    "all k clusters, not only the labels that occur.",
-)
-def _(X: Array, centroids: Array) -> Any:
-    labels, moved = kmeans_step.reference(X, centroids)
-    return labels, moved[np.unique(labels)]
-
-
-@kmeans_step.mistake(
-    "stored the means in an integer array",
+    "all k clusters, not only the labels that occur.")
+kmeans_step.slip("stored the means in an integer array", "astype(float)", "copy()",
     "Your means have lost their fractions. A copy of an integer array holds integers too, and NumPy cuts off "
-    "whatever you store in it.",
-)
-def _(X: Array, centroids: Array) -> Any:
-    labels, moved = kmeans_step.reference(X, centroids)
-    return labels, moved.astype(centroids.dtype)
-
-
-@kmeans_step.mistake(
-    "averaged over the features too",
+    "whatever you store in it.")
+kmeans_step.slip("averaged over the features too", "mean(axis=0)", "mean()",
     "All the coordinates of your centroid are equal, since you take one mean of all the cluster's numbers. "
-    "Each feature needs its own: look at `axis`.",
-)
-def _(X: Array, centroids: Array) -> Any:
-    labels, moved = kmeans_step.reference(X, centroids)
-    moved[labels] = moved[labels].mean(1, keepdims=True)
-    return labels, moved
-
-
-@kmeans_step.mistake(
-    "used city-block distance",
+    "Each feature needs its own: look at `axis`.")
+kmeans_step.slip("used city-block distance", "axis=2", "ord=1, axis=2",
     "You add up absolute differences. k-means uses straight-line distance, from squared differences: that is "
-    "the cost which a mean minimises.",
-)
-def _(X: Array, centroids: Array) -> Any:
-    labels = distances(X, centroids, 1).argmin(1)
-    return labels, group_means(X, labels, centroids)
-
-
-@kmeans_step.mistake(
-    "assigned the points again after the update",
+    "the cost which a mean minimises.")
+kmeans_step.slip("assigned the points again after the update",
+    "return labels", "return np.linalg.norm(X[:, None] - moved, axis=2).argmin(axis=1)",
     "Your labels belong to the new centroids, which is the first half of the next round. Return the labels "
-    "from which the means were taken.",
-)
-def _(X: Array, centroids: Array) -> Any:
-    moved = kmeans_step.reference(X, centroids)[1]
-    return distances(X, moved).argmin(1), moved
+    "from which the means were taken.")
+# fmt: on
 
 
 @kmeans_step.also_right
@@ -690,25 +478,24 @@ kmeans = Exercise(
     ],
     compare="same_clusters",
     banned=CLUSTERING_LIBRARIES,
+    hints=(
+        "Put your `kmeans_step` in a loop. Two things must be remembered from round to round: the previous "
+        "labels, and how many spares you have used.",
+        "In each round, take a step. Go through the cluster numbers in order, and give each one that is "
+        "missing from the labels the next spare. Stop if the labels equal the previous ones "
+        "(`np.array_equal`), and otherwise remember them.",
+        "Before the first round there are no labels, so start with something that equals none, such as None. "
+        "Zeros will not do: the docstring's first round labels every point 0.",
+    ),
 )
-
-
-@kmeans.mistake(
-    "stopped after one round",
+# fmt: off
+kmeans.slip("stopped after one round", "previous = labels", "return labels, centroids",
     "You stop after one round. If your loop compares old values with new ones, are they two arrays, or two "
-    "names for the same one? Writing into an array changes it under every name.",
-)
-def _(X: Array, centroids: Array, spares: Array) -> Any:
-    return rounds(X, centroids, spares, 1)[-1]
-
-
-@kmeans.mistake(
-    "stopped after two rounds",
+    "names for the same one? Writing into an array changes it under every name.")
+kmeans.slip("stopped after two rounds",
+    "previous = labels", "if previous is not None:\n    return labels, centroids\nprevious = labels",
     "You stop after the second round, while points are still changing cluster. Look at your test: it should "
-    "pass only when all the labels are the same, and the old labels must not be overwritten by the new.",
-)
-def _(X: Array, centroids: Array, spares: Array) -> Any:
-    return rounds(X, centroids, spares, 2)[-1]
+    "pass only when all the labels are the same, and the old labels must not be overwritten by the new.")
 
 
 @kmeans.mistake(
@@ -721,55 +508,24 @@ def _(X: Array, centroids: Array, spares: Array) -> Any:
     return history[-1] if history[0][0].any() else history[0]
 
 
-@kmeans.mistake(
-    "left empty clusters where they were",
+kmeans.slip("left empty clusters where they were",
+    "next(unused) for group in groups", "old for group, old in zip(groups, centroids)",
     "A centroid that gets no points stays stranded, so you find fewer than k clusters. That was the rule for "
-    "one step; the whole method restarts it on a spare point.",
-)
-def _(X: Array, centroids: Array, spares: Array) -> Any:
-    return rounds(X, centroids, [])[-1]
-
-
-@kmeans.mistake(
-    "used the same spare every time",
+    "one step; the whole method restarts it on a spare point.")
+kmeans.slip("used the same spare every time", "next(unused)", "spares[0]",
     "Two empty clusters restart on the same point, and only one of them can win it. Each spare is used once: "
-    "keep count across clusters and across rounds.",
-)
-def _(X: Array, centroids: Array, spares: Array) -> Any:
-    return rounds(X, centroids, [spares[0]] * 50)[-1]
-
-
-@kmeans.mistake(
-    "took the spares from the end",
+    "keep count across clusters and across rounds.")
+kmeans.slip("took the spares from the end", "iter(spares)", "iter(spares[::-1])",
     "Any random point would do in practice, but so that we can compare answers, take the spares from the "
-    "first row on.",
-)
-def _(X: Array, centroids: Array, spares: Array) -> Any:
-    return rounds(X, centroids, spares[::-1])[-1]
-
-
-@kmeans.mistake(
-    "numbered the spares by cluster",
+    "first row on.")
+kmeans.slip("numbered the spares by cluster",
+    "next(unused) for group in groups", "spares[j] for j, group in enumerate(groups)",
     "You pick a spare by the empty cluster's own number. The spares are a queue: whichever cluster falls "
-    "empty takes the first one that has not been used.",
-)
-def _(X: Array, centroids: Array, spares: Array) -> Any:
-    for _round in range(12):
-        labels, centroids = kmeans_step.reference(X, centroids)
-        for j in np.setdiff1d(np.arange(len(centroids)), labels):
-            centroids[j] = spares[j]
-    return labels, centroids
-
-
-@kmeans.mistake(
-    "began the spares again in each round",
+    "empty takes the first one that has not been used.")
+kmeans.slip("began the spares again in each round", "previous = labels", "unused, previous = iter(spares), labels",
     "When a cluster falls empty in a later round, you go back to the first spare. It has been used: your "
-    "count must last for the whole run.",
-)
-def _(X: Array, centroids: Array, spares: Array) -> Any:
-    for _round in range(30):
-        labels, centroids = rounds(X, centroids, spares, 1)[0]
-    return labels, centroids
+    "count must last for the whole run.")
+# fmt: on
 
 
 @kmeans.also_right
@@ -824,16 +580,20 @@ centroid_linkage = Exercise(
     ],
     compare="same_merges",
     banned=CLUSTERING_LIBRARIES,
+    hints=(
+        "Keep a dictionary from each living cluster's number to the list of its rows. At the start, cluster i holds "
+        "only row i. First write the search for the nearest pair, and try it on the docstring's example.",
+        "Repeat N - 1 times: find each cluster's centroid from its rows, and the pair whose centroids are nearest. "
+        "Record their numbers and distance. Remove both, and enter their joined rows under the next new number.",
+        "Never pair a cluster with itself, at distance 0. And a merged centroid is the mean of all its "
+        "points, which is seldom halfway between the two old centroids.",
+    ),
 )
-
-
-@centroid_linkage.mistake(
-    "averaged two centroids without their sizes",
+# fmt: off
+centroid_linkage.slip("averaged two centroids without their sizes",
+    "X[members[new]].mean(axis=0)", "(centres[a] + centres[b]) / 2",
     "You put the new centroid halfway between the old two. When a cluster of ten takes in one point, how far "
-    "should its mean move?",
-)
-def _(X: Array) -> Any:
-    return merge_by(X, centre_gap, lambda pair: (pair[0] + pair[1]) / 2)
+    "should its mean move?")
 
 
 @centroid_linkage.mistake(
@@ -854,35 +614,16 @@ def _(X: Array) -> Any:
     return merge_by(X, lambda A, B: distances(A, B).mean())
 
 
-@centroid_linkage.mistake(
-    "recorded squared distances",
-    "Your merges are right. Squared distances pick the same pairs, but the table records the distance itself.",
-)
-def _(X: Array) -> Any:
-    return centroid_linkage.reference(X) ** [1, 1, 2]
-
-
-@centroid_linkage.mistake(
-    "sorted the merges by distance",
+centroid_linkage.slip("recorded squared distances", "gaps.min()", "gaps.min() ** 2",
+    "Your merges are right. Squared distances pick the same pairs, but the table records the distance itself.")
+centroid_linkage.slip("sorted the merges by distance",
+    "np.array(merges)", "np.array(sorted(merges, key=lambda merge: merge[2]))",
     "A later merge can be at a smaller distance than an earlier one. Keep the rows in the order in which the "
-    "merges happened.",
-)
-def _(X: Array) -> Any:
-    merges = centroid_linkage.reference(X)
-    return merges[merges[:, 2].argsort()]
-
-
-@centroid_linkage.mistake(
-    "recorded positions in a shrinking list",
+    "merges happened.")
+centroid_linkage.slip("recorded positions in a shrinking list",
+    "[a, b, gaps.min()]", "[numbers.index(a), numbers.index(b), gaps.min()]",
     "You record where the clusters sit in your list, and those positions shift as it shrinks. A cluster keeps "
-    "one number for life, and each new cluster takes the next unused one.",
-)
-def _(X: Array) -> Any:
-    merges, alive = centroid_linkage.reference(X), list(range(len(X)))
-    for row, (a, b, _height) in enumerate(merges.tolist()):
-        merges[row, :2] = alive.index(a), alive.index(b)
-        alive = [c for c in alive if c not in (a, b)] + [len(X) + row]
-    return merges
+    "one number for life, and each new cluster takes the next unused one.")
 
 
 @centroid_linkage.mistake(
@@ -898,14 +639,9 @@ def _(X: Array) -> Any:
     return merges
 
 
-@centroid_linkage.mistake(
-    "numbered from N + 1",
-    "Your new clusters' numbers are one too high. The points are 0 to N - 1, so the first free number is N.",
-)
-def _(X: Array) -> Any:
-    merges = np.array(centroid_linkage.reference(X), dtype=float)
-    merges[:, :2] += merges[:, :2] >= len(X)
-    return merges
+centroid_linkage.slip("numbered from N + 1", "len(X) + len(merges)", "len(X) + len(merges) + 1",
+    "Your new clusters' numbers are one too high. The points are 0 to N - 1, so the first free number is N.")
+# fmt: on
 
 
 @centroid_linkage.mistake(
@@ -944,56 +680,31 @@ cut_tree = Exercise(
     ],
     compare="same_partition",
     banned=CLUSTERING_LIBRARIES,
+    hints=(
+        "You start with N clusters, and each merge leaves one fewer. What is N, given the table? And how "
+        "many of its rows must you replay to be left with k?",
+        "Give each point its own number as its label. For each row that you replay, find all the points that carry "
+        "either of its two numbers, and give them the number of the new cluster: N for the first row, and so on.",
+        "In the docstring's example the labels go from [0, 1, 2, 3] to [4, 1, 4, 3] to [5, 5, 5, 3], which "
+        "is a right answer.",
+    ),
 )
-
-
-@cut_tree.mistake(
-    "made k merges",
+# fmt: off
+cut_tree.slip("made k merges", "N - k", "k",
     "k counts the clusters that are left, not the merges made. You start with N clusters, and each merge "
-    "leaves one fewer.",
-)
-def _(merges: Array, k: int) -> Any:
-    return cut_tree.reference(merges, max(1, len(merges) + 1 - k))
-
-
-@cut_tree.mistake(
-    "stopped one merge early",
-    "You leave one cluster too many. The table has N - 1 rows, not N: how many merges take N clusters to k?",
-)
-def _(merges: Array, k: int) -> Any:
-    return cut_tree.reference(merges, min(k + 1, len(merges) + 1))
-
-
-@cut_tree.mistake(
-    "made one merge too many",
-    "You leave one cluster too few. Try k = N in your head: how many merges should be made then?",
-)
-def _(merges: Array, k: int) -> Any:
-    return cut_tree.reference(merges, max(k - 1, 1))
-
-
-@cut_tree.mistake(
-    "relabelled only single points",
+    "leaves one fewer.")
+cut_tree.slip("stopped one merge early", "N - k", "max(0, N - k - 1)",
+    "You leave one cluster too many. The table has N - 1 rows, not N: how many merges take N clusters to k?")
+cut_tree.slip("made one merge too many", "N - k", "N - k + 1",
+    "You leave one cluster too few. Try k = N in your head: how many merges should be made then?")
+cut_tree.slip("relabelled only single points", "(labels == a) | (labels == b)", "[int(i) for i in (a, b) if i < N]",
     "A number of N or more stands for a whole cluster, made by an earlier row. When it is merged, all of its "
-    "points must come along.",
-)
-def _(merges: Array, k: int) -> Any:
-    labels = np.arange(2 * len(merges) + 1)
-    for row, pair in enumerate(merges[: len(merges) + 1 - k, :2].astype(int)):
-        labels[pair] = len(merges) + 1 + row
-    return labels[: len(merges) + 1]
-
-
-@cut_tree.mistake(
-    "cut by distance",
+    "points must come along.")
+cut_tree.slip("cut by distance",
+    "enumerate(merges[: N - k])", "[(i, merges[i]) for i in sorted(merges[:, 2].argsort()[: N - k])]",
     "You choose the merges by their distance, but distances can fall, so the smallest are not always the "
-    "earliest. Go by the order of the rows.",
-)
-def _(merges: Array, k: int) -> Any:
-    labels = np.arange(len(merges) + 1)
-    for row in sorted(merges[:, 2].argsort()[: len(labels) - k]):
-        labels[np.isin(labels, merges[row, :2])] = len(labels) + row
-    return labels
+    "earliest. Go by the order of the rows.")
+# fmt: on
 
 
 @cut_tree.also_right
