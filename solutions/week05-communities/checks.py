@@ -1,7 +1,7 @@
 """Week 5's cases, known mistakes and other right forms."""
 
-from collections.abc import Callable, Iterable
-from itertools import combinations, permutations
+from collections.abc import Iterable
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -41,58 +41,28 @@ adjacency_matrix = Exercise(
         ),
     ],
     banned=GRAPH_LIBRARIES,
+    hints=(
+        "Start from an N by N table of zeros (`np.zeros`). Each edge names one entry of it: the row is where "
+        "the edge starts, and the column where it ends.",
+        "Go through the edges, and set each one's entry to 1. If the graph is undirected, set the mirror "
+        "entry too. Set, and do not add, since an edge may be listed twice.",
+    ),
 )
-
-
-@adjacency_matrix.mistake(
-    "entered undirected edges one way only",
-    "Your undirected matrix is not symmetric. A friendship is listed once, but it belongs in both friends' rows.",
-)
-def _(edges: Array, N: int, directed: bool) -> Any:
-    return adjacency_matrix.reference(edges, N, True)
-
-
-@adjacency_matrix.mistake(
-    "made every edge run both ways",
-    "Your matrix is symmetric even when `directed` is True. An e-mail from i to j is not one from j to i.",
-)
-def _(edges: Array, N: int, directed: bool) -> Any:
-    return adjacency_matrix.reference(edges, N, False)
-
-
-@adjacency_matrix.mistake(
-    "reversed the arrows",
-    "Your arrows point backwards. The row is where an edge starts, and the column where it ends.",
-)
-def _(edges: Array, N: int, directed: bool) -> Any:
-    return adjacency_matrix.reference(edges, N, directed).T
-
-
-@adjacency_matrix.mistake(
-    "counted repeated edges",
-    "You count how often an edge is listed. The matrix only says whether there is one: no entry is above 1.",
-)
-def _(edges: Array, N: int, directed: bool) -> Any:
-    counts = np.zeros((N, N))
-    np.add.at(counts, tuple(edges.T), 1)
-    return counts if directed else counts + counts.T
-
-
-@adjacency_matrix.mistake(
-    "added the transpose",
-    "Adding the transpose makes the matrix symmetric, but what does it give for an edge that was listed both ways?",
-)
-def _(edges: Array, N: int, directed: bool) -> Any:
-    one_way = adjacency_matrix.reference(edges, N, True)
-    return one_way if directed else one_way + one_way.T
-
-
-@adjacency_matrix.mistake(
-    "took the size from the edges",
-    "Your matrix ends at the last node that has an edge. A node with none still needs its row and column.",
-)
-def _(edges: Array, N: int, directed: bool) -> Any:
-    return adjacency_matrix.reference(edges, edges.max() + 1, directed)
+# fmt: off
+adjacency_matrix.slip("entered undirected edges one way only", " if directed else adjacency | adjacency.T", "",
+    "Your undirected matrix is not symmetric. A friendship is listed once, but it belongs in both friends' rows.")
+adjacency_matrix.slip("made every edge run both ways", "adjacency if directed else ", "",
+    "Your matrix is symmetric even when `directed` is True. An e-mail from i to j is not one from j to i.")
+adjacency_matrix.slip("reversed the arrows", "edges[:, 0], edges[:, 1]", "edges[:, 1], edges[:, 0]",
+    "Your arrows point backwards. The row is where an edge starts, and the column where it ends.")
+adjacency_matrix.slip("counted repeated edges",
+    "adjacency[edges[:, 0], edges[:, 1]] = 1", "np.add.at(adjacency, tuple(edges.T), 1)",
+    "|", "+",
+    "You count how often an edge is listed. The matrix only says whether there is one: no entry is above 1.")
+adjacency_matrix.slip("added the transpose", "|", "+",
+    "Adding the transpose makes the matrix symmetric, but what does it give for an edge that was listed both ways?")
+adjacency_matrix.slip("took the size from the edges", "(N, N)", "(edges.max() + 1, edges.max() + 1)",
+    "Your matrix ends at the last node that has an edge. A node with none still needs its row and column.")
 
 
 @adjacency_matrix.mistake(
@@ -104,12 +74,9 @@ def _(edges: Array, N: int, directed: bool) -> Any:
     return np.tile(adjacency_matrix.reference(edges, N, directed).max(axis=0), (N, 1))
 
 
-@adjacency_matrix.mistake(
-    "counted nodes from 1",
-    "Every edge is one row and one column too early. The nodes are numbered from 0 already.",
-)
-def _(edges: Array, N: int, directed: bool) -> Any:
-    return np.roll(adjacency_matrix.reference(edges, N, directed), -1, axis=(0, 1))
+adjacency_matrix.slip("counted nodes from 1", "edges[:, 0], edges[:, 1]", "edges[:, 0] - 1, edges[:, 1] - 1",
+    "Every edge is one row and one column too early. The nodes are numbered from 0 already.")
+# fmt: on
 
 
 @adjacency_matrix.also_right
@@ -169,47 +136,30 @@ reachable = Exercise(
     ],
     compare="same_members",
     banned=GRAPH_LIBRARIES,
+    hints=(
+        "You need two collections: a set of the nodes that have heard, and a to-do list of those that have "
+        "yet to pass the news on. What is in each before anything happens?",
+        "While the list is not empty, take a node off it. The ones in that node's row say whom it points to. "
+        "Each of those that is not yet in the set joins both the set and the list. Return the set.",
+        "Try two nodes that point at each other. If the loop never ends, a node that has already heard is "
+        "joining the list again.",
+    ),
 )
-
-
-@reachable.mistake(
-    "stopped at the neighbours",
-    "You find the start's own neighbours, and stop. They pass the news on too: do they join your to-do list?",
-)
-def _(adjacency: Array, start: int) -> Any:
-    return members(within(adjacency, 1)[start])
-
-
-@reachable.mistake(
-    "stopped after two steps",
-    "You reach friends of friends, and no further. No fixed number of loops will do: go on until nobody new turns up.",
-)
-def _(adjacency: Array, start: int) -> Any:
-    return members(within(adjacency, 2)[start])
-
-
-@reachable.mistake(
-    "left out the start",
-    "The start is in your answer only when some path leads back to it. It has heard the news before the search begins.",
-)
-def _(adjacency: Array, start: int) -> Any:
-    return members((adjacency @ within(adjacency))[start])
-
-
-@reachable.mistake(
-    "followed the arrows backwards",
-    "These are the nodes that can reach the start. Are a node's outgoing edges in its row, or in its column?",
-)
-def _(adjacency: Array, start: int) -> Any:
-    return members(within(adjacency)[:, start])
-
-
-@reachable.mistake(
-    "ignored the directions",
-    "You cross edges both ways. A path may follow an arrow only the way that it points.",
-)
-def _(adjacency: Array, start: int) -> Any:
-    return members(within(adjacency + adjacency.T)[start])
+# fmt: off
+reachable.slip("stopped at the neighbours", "waiting += fresh", "",
+    "You find the start's own neighbours, and stop. They pass the news on too: do they join your to-do list?")
+reachable.slip("stopped after two steps",
+    "waiting += fresh", "waiting += fresh & set(np.flatnonzero(adjacency[start]).tolist())",
+    "You reach friends of friends, and no further. No fixed number of loops will do: go on until nobody new "
+    "turns up.")
+reachable.slip("left out the start", "{start},", "set(),",
+    "The start is in your answer only when some path leads back to it. It has heard the news before the "
+    "search begins.")
+reachable.slip("followed the arrows backwards", "adjacency[waiting.pop()]", "adjacency.T[waiting.pop()]",
+    "These are the nodes that can reach the start. Are a node's outgoing edges in its row, or in its column?")
+reachable.slip("ignored the directions", "adjacency[waiting.pop()]", "(adjacency + adjacency.T)[waiting.pop()]",
+    "You cross edges both ways. A path may follow an arrow only the way that it points.")
+# fmt: on
 
 
 @reachable.mistake(
@@ -270,73 +220,41 @@ weak_components = Exercise(
     ],
     compare="same_groups",
     banned=GRAPH_LIBRARIES,
+    hints=(
+        "Your `reachable` finds a whole island, provided that every edge runs both ways. So first make a "
+        "matrix in which they do. The transpose holds the reversed edges.",
+        "Go through the nodes, keeping a set of those already placed. For a node that is not in it, search "
+        "from there in the two-way matrix. Add the result to your list, and its nodes to the set.",
+        "If you add the transpose, an edge that already ran both ways becomes a 2. Does your `reachable` "
+        "still see that as an edge?",
+    ),
 )
-
-
-def peel(related: Array, overlap: bool = True) -> Groups:
-    """The row of each node that no earlier row has covered."""
-    found: Groups = []
-    for node, row in enumerate(related):
-        covered = set().union(*found)
-        if node not in covered:
-            found.append(members(row) - (set() if overlap else covered))
-    return found
 
 
 ONE_WAY = (
     "You follow the arrows only forwards, so an island comes out in pieces. For weak components, every edge "
     "may be crossed both ways: which matrix should you search?"
 )
-
-
-@weak_components.mistake("followed the arrows forwards only", ONE_WAY)
-def _(adjacency: Array) -> Any:
-    return peel(within(adjacency))
-
-
-@weak_components.mistake("followed the arrows forwards only, among unplaced nodes", ONE_WAY)
-def _(adjacency: Array) -> Any:
-    return peel(within(adjacency), overlap=False)
-
-
-@weak_components.mistake(
-    "joined a forward search to a backward one",
-    "You go all forwards or all backwards. In 0 → 1 ← 2, getting from 0 to 2 takes one step of each kind.",
-)
-def _(adjacency: Array) -> Any:
-    return peel(within(adjacency) | within(adjacency.T))
-
-
-@weak_components.mistake(
-    "lost the edges that run both ways",
+# fmt: off
+weak_components.slip("followed the arrows forwards only", "adjacency | adjacency.T", "adjacency", ONE_WAY)
+weak_components.slip("followed the arrows forwards only, among unplaced nodes", "adjacency | adjacency.T", "adjacency",
+    "reachable(both_ways, unplaced.pop())", "reachable(both_ways, min(unplaced)) & unplaced", ONE_WAY)
+weak_components.slip("joined a forward search to a backward one",
+    "reachable(both_ways, unplaced.pop())",
+    "reachable(adjacency, min(unplaced)) | reachable(adjacency.T, min(unplaced))",
+    "You go all forwards or all backwards. In 0 → 1 ← 2, getting from 0 to 2 takes one step of each kind.")
+weak_components.slip("lost the edges that run both ways", "adjacency | adjacency.T", "adjacency + adjacency.T == 1",
     "You lose just the edges that run both ways. If you add the transpose, what number do those entries hold, "
-    "and does your search take it for an edge?",
-)
-def _(adjacency: Array) -> Any:
-    return distinct_rows(within(adjacency + adjacency.T == 1))
-
-
-@weak_components.mistake(
-    "kept only the edges that run both ways",
-    "You keep an edge only if it is answered. For a weak component, an arrow in either direction is enough.",
-)
-def _(adjacency: Array) -> Any:
-    return distinct_rows(within(adjacency & adjacency.T))
-
-
-@weak_components.mistake(
-    "lost isolated nodes", "A node with no edges has gone missing. It is an island too: a component of one."
-)
-def _(adjacency: Array) -> Any:
-    return [group for group in weak_components.reference(adjacency) if len(group) > 1]
+    "and does your search take it for an edge?")
+weak_components.slip("kept only the edges that run both ways", "|", "&",
+    "You keep an edge only if it is answered. For a weak component, an arrow in either direction is enough.")
+weak_components.slip("lost isolated nodes", "return found", "return [group for group in found if len(group) > 1]",
+    "A node with no edges has gone missing. It is an island too: a component of one.")
 
 
 REPEATED = "You list each component once for every node in it. Skip a node that you have already placed."
-
-
-@weak_components.mistake("listed a component once for each node", REPEATED)
-def _(adjacency: Array) -> Any:
-    return [members(row) for row in within(adjacency + adjacency.T)]
+weak_components.slip("listed a component once for each node", "unplaced -= found[-1]", "", REPEATED)
+# fmt: on
 
 
 @weak_components.also_right
@@ -375,67 +293,38 @@ strong_components = Exercise(
     ],
     compare="same_groups",
     banned=GRAPH_LIBRARIES,
+    hints=(
+        "A node's strong component is everyone whom it can reach and who can also reach it. Transposing the "
+        "matrix reverses every arrow: what does `reachable` find then?",
+        "Loop over the unplaced nodes as in `weak_components`. For each, search once along the arrows and "
+        "once against them, and keep the nodes that both searches find.",
+        "What two sets share is written `&`. Python's `and` raises no error, but just gives you the second set.",
+    ),
 )
-
-
-@strong_components.mistake(
-    "found the weak components",
-    "These are the weak components. In a strong one the arrows count, and there must be a way there and a way back.",
-)
-def _(adjacency: Array) -> Any:
-    return distinct_rows(within(adjacency + adjacency.T))
+# fmt: off
+strong_components.slip("found the weak components",
+    "reachable(adjacency, node) & reachable(adjacency.T, node)", "reachable(adjacency | adjacency.T, node)",
+    "These are the weak components. In a strong one the arrows count, and there must be a way there and a way back.")
 
 
 NO_WAY_BACK = "You gather everyone whom a node can reach. Which of them can also get back to it?"
-
-
-@strong_components.mistake("did not check the way back", NO_WAY_BACK)
-def _(adjacency: Array) -> Any:
-    return peel(within(adjacency))
-
-
-@strong_components.mistake("did not check the way back, among unplaced nodes", NO_WAY_BACK)
-def _(adjacency: Array) -> Any:
-    return peel(within(adjacency), overlap=False)
-
-
-@strong_components.mistake(
-    "accepted a path in either direction",
+strong_components.slip("did not check the way back", " & reachable(adjacency.T, node)", "", NO_WAY_BACK)
+strong_components.slip("did not check the way back, among unplaced nodes",
+    "reachable(adjacency.T, node)", "(unplaced | {node})", NO_WAY_BACK)
+strong_components.slip("accepted a path in either direction", "&", "|",
     "You take the nodes that either search finds. A strong component needs both paths. (Note too that `and` and "
-    "`or` do not combine sets: they return one of the two.)",
-)
-def _(adjacency: Array) -> Any:
-    return peel(within(adjacency) | within(adjacency.T))
-
-
-@strong_components.mistake(
-    "kept only the backward search",
+    "`or` do not combine sets: they return one of the two.)")
+strong_components.slip("kept only the backward search", "&", "and",
     "You keep everyone who can reach the node, whether or not it can reach them. If you wrote `a and b` for two "
-    "sets, that is simply `b`, and not what they share.",
-)
-def _(adjacency: Array) -> Any:
-    return peel(within(adjacency.T))
-
-
-@strong_components.mistake(
-    "demanded a direct reply",
-    "You join nodes only by edges that run both ways. The way back may be a longer path, as in 0 → 1 → 2 → 0.",
-)
-def _(adjacency: Array) -> Any:
-    return distinct_rows(within(adjacency & adjacency.T))
-
-
-@strong_components.mistake(
-    "lost the components of one node",
-    "The nodes that lie on no circle are missing. Every node is in a component, if only with itself.",
-)
-def _(adjacency: Array) -> Any:
-    return [group for group in strong_components.reference(adjacency) if len(group) > 1]
-
-
-@strong_components.mistake("listed a component once for each node", REPEATED)
-def _(adjacency: Array) -> Any:
-    return [members(row) for row in within(adjacency) & within(adjacency.T)]
+    "sets, that is simply `b`, and not what they share.")
+strong_components.slip("demanded a direct reply",
+    "reachable(adjacency, node) & reachable(adjacency.T, node)", "reachable(adjacency & adjacency.T, node)",
+    "You join nodes only by edges that run both ways. The way back may be a longer path, as in 0 → 1 → 2 → 0.")
+strong_components.slip("lost the components of one node",
+    "return found", "return [group for group in found if len(group) > 1]",
+    "The nodes that lie on no circle are missing. Every node is in a component, if only with itself.")
+strong_components.slip("listed a component once for each node", "unplaced -= found[-1]", "", REPEATED)
+# fmt: on
 
 
 @strong_components.also_right
@@ -478,76 +367,39 @@ PAIRED = (
 )
 
 
-def crossing(adjacency: Array, side: Array) -> Any:
-    return adjacency[np.ix_(side, ~side)].sum()
-
-
-def shared_out(count: float, weigh: Callable[[Array], Any], side: Array) -> Any:
-    return (count / weigh(side) + count / weigh(~side)) / 2
-
-
-ratio_cut = Exercise("ratio_cut", CUT_GROUPS, banned=GRAPH_LIBRARIES)
-
-
-@ratio_cut.mistake("dropped the half, or counted crossing edges twice", DOUBLED)
-def _(adjacency: Array, side: Array) -> Any:
-    return 2 * ratio_cut.reference(adjacency, side)
-
-
-@ratio_cut.mistake(
-    "halved the crossing edges",
+ratio_cut = Exercise(
+    "ratio_cut",
+    CUT_GROUPS,
+    banned=GRAPH_LIBRARIES,
+    hints=(
+        "You need three numbers: the edges that cross, and the size of each side. In the docstring's example "
+        "they are 1, 1 and 3.",
+        "Pick the rows of one side, and from those the columns of the other. That block holds each crossing "
+        "edge once, so add it up. A side's size is the number of Trues in its mask. Then follow the formula.",
+        "Pick rows and columns in two separate steps. Two masks in one pair of brackets choose single "
+        "entries, and not a block.",
+    ),
+)
+# fmt: off
+ratio_cut.slip("dropped the half, or counted crossing edges twice", " / 2", "", DOUBLED)
+ratio_cut.slip("halved the crossing edges", "adjacency[side][:, ~side].sum()", "adjacency[side][:, ~side].sum() / 2",
     "Your cost is half of what it should be. From the rows of one side to the columns of the other, each crossing "
-    "edge appears only once, so that count needs no halving.",
-)
-def _(adjacency: Array, side: Array) -> Any:
-    return ratio_cut.reference(adjacency, side) / 2
-
-
-@ratio_cut.mistake(
-    "divided by volumes",
-    "You divide by each side's degrees, which is the normalised cut. The ratio cut counts heads.",
-)
-def _(adjacency: Array, side: Array) -> Any:
-    return normalized_cut.reference(adjacency, side)
-
-
-@ratio_cut.mistake(
-    "divided by one side only",
-    "Swap the two sides and your cost changes, though the cut is the same. The formula has a term for each side.",
-)
-def _(adjacency: Array, side: Array) -> Any:
-    return crossing(adjacency, side) / side.sum() / 2
-
-
-@ratio_cut.mistake(
-    "took the mask's length for a side's size",
-    "You divide by N. A mask has an entry for every node, so its length is not the size of a side: count its Trues.",
-)
-def _(adjacency: Array, side: Array) -> Any:
-    return shared_out(crossing(adjacency, side), len, side)
-
-
-@ratio_cut.mistake(
-    "counted every edge of a side",
-    "You count all the edges at one side's nodes. Only those that end on the other side are cut.",
-)
-def _(adjacency: Array, side: Array) -> Any:
-    return shared_out(adjacency[side].sum(), np.sum, side)
-
-
-@ratio_cut.mistake("indexed with two masks at once", PAIRED)
-def _(adjacency: Array, side: Array) -> Any:
-    return shared_out(adjacency[side, ~side].sum(), np.sum, side)
-
-
-@ratio_cut.mistake(
-    "negated the count",
+    "edge appears only once, so that count needs no halving.")
+ratio_cut.slip("divided by volumes", "/ side.sum()", "/ adjacency[side].sum()",
+    "(~side).sum()", "adjacency[~side].sum()",
+    "You divide by each side's degrees, which is the normalised cut. The ratio cut counts heads.")
+ratio_cut.slip("divided by one side only", " + crossing / (~side).sum()", "",
+    "Swap the two sides and your cost changes, though the cut is the same. The formula has a term for each side.")
+ratio_cut.slip("took the mask's length for a side's size",
+    "side.sum() + crossing / (~side).sum()", "len(side) + crossing / len(~side)",
+    "You divide by N. A mask has an entry for every node, so its length is not the size of a side: count its Trues.")
+ratio_cut.slip("counted every edge of a side", "[:, ~side]", "",
+    "You count all the edges at one side's nodes. Only those that end on the other side are cut.")
+ratio_cut.slip("indexed with two masks at once", "[side][:, ~side]", "[side, ~side]", PAIRED)
+ratio_cut.slip("negated the count", "(~side).sum()", "~side.sum()",
     "One of your sizes is negative. Python applies `~` after a method call, so it acts on the count and "
-    "not on the mask: use brackets.",
-)
-def _(adjacency: Array, side: Array) -> Any:
-    crossing = adjacency[side][:, ~side].sum()
-    return (crossing / side.sum() + crossing / ~side.sum()) / 2
+    "not on the mask: use brackets.")
+# fmt: on
 
 
 @ratio_cut.also_right
@@ -562,62 +414,38 @@ def _(adjacency: Array, side: Array) -> Any:
     return v @ (np.diag(adjacency.sum(1)) - adjacency) @ v / (2 * v @ v)
 
 
-normalized_cut = Exercise("normalized_cut", CUT_GROUPS, banned=GRAPH_LIBRARIES)
-
-
-@normalized_cut.mistake(
-    "dropped the half, or miscounted by a factor of two", f"{DOUBLED} A volume, though, should not be halved."
+normalized_cut = Exercise(
+    "normalized_cut",
+    CUT_GROUPS,
+    banned=GRAPH_LIBRARIES,
+    hints=(
+        "The crossing edges are counted as in `ratio_cut`. Only what you divide by is new: each side's "
+        "volume in place of its size.",
+        "A node's degree is the sum of its whole row. Add up the degrees of each side's nodes to get the two "
+        "volumes. In the docstring's example the degrees are 1, 2, 2 and 1, and the volumes 1 and 5.",
+    ),
 )
-def _(adjacency: Array, side: Array) -> Any:
-    return 2 * normalized_cut.reference(adjacency, side)
-
-
-@normalized_cut.mistake(
-    "divided by sizes",
-    "You divide by the number of nodes, which is the ratio cut. A volume adds up their degrees.",
-)
-def _(adjacency: Array, side: Array) -> Any:
-    return ratio_cut.reference(adjacency, side)
-
-
-@normalized_cut.mistake(
-    "left the crossing edges out of the volumes",
-    "Your volume counts only the edges inside a side. A node's degree counts all its neighbours, on either side.",
-)
-def _(adjacency: Array, side: Array) -> Any:
-    return shared_out(crossing(adjacency, side), lambda part: adjacency[part][:, part].sum(), side)
-
-
-@normalized_cut.mistake(
-    "counted inside edges once",
+# fmt: off
+normalized_cut.slip("dropped the half, or miscounted by a factor of two", " / 2", "",
+    f"{DOUBLED} A volume, though, should not be halved.")
+normalized_cut.slip("divided by sizes", "np.add.reduce(adjacency)", "np.ones(len(side))",
+    "You divide by the number of nodes, which is the ratio cut. A volume adds up their degrees.")
+normalized_cut.slip("left the crossing edges out of the volumes", "degrees @ side", "degrees @ side - crossing",
+    "degrees @ ~side", "degrees @ ~side - crossing",
+    "Your volume counts only the edges inside a side. A node's degree counts all its neighbours, on either side.")
+normalized_cut.slip("counted inside edges once", "degrees @ side", "(degrees @ side + crossing) / 2",
+    "degrees @ ~side", "(degrees @ ~side + crossing) / 2",
     "You count the edges that touch a side, once each. A volume is a sum of degrees, so an edge with both ends in "
-    "the side counts twice.",
-)
-def _(adjacency: Array, side: Array) -> Any:
-    count = crossing(adjacency, side)
-    return shared_out(count, lambda part: (adjacency[part].sum() + count) / 2, side)
-
-
-@normalized_cut.mistake(
-    "divided by the whole graph's volume",
-    "You divide by the sum of all the degrees, which is the same for every cut. Each side has a volume of its own.",
-)
-def _(adjacency: Array, side: Array) -> Any:
-    return crossing(adjacency, side) / adjacency.sum()
-
-
-@normalized_cut.mistake("indexed with two masks at once", PAIRED)
-def _(adjacency: Array, side: Array) -> Any:
-    return shared_out(adjacency[side, ~side].sum(), lambda part: adjacency[part].sum(), side)
-
-
-@normalized_cut.mistake(
-    "halved only the first fraction",
-    "Your half applies to the first fraction alone. The cost is the mean of the two: look at your brackets.",
-)
-def _(adjacency: Array, side: Array) -> Any:
-    crossing = adjacency[side][:, ~side].sum()
-    return crossing / adjacency[side].sum() / 2 + crossing / adjacency[~side].sum()
+    "the side counts twice.")
+normalized_cut.slip("divided by the whole graph's volume",
+    "(degrees @ side) + crossing / (degrees @ ~side)", "degrees.sum() + crossing / degrees.sum()",
+    "You divide by the sum of all the degrees, which is the same for every cut. Each side has a volume of its own.")
+normalized_cut.slip("indexed with two masks at once", "side @ adjacency @ ~side", "adjacency[side, ~side].sum()",
+    PAIRED)
+normalized_cut.slip("halved only the first fraction", " / 2", "",
+    "(degrees @ side)", "(degrees @ side) / 2",
+    "Your half applies to the first fraction alone. The cost is the mean of the two: look at your brackets.")
+# fmt: on
 
 
 @normalized_cut.also_right
@@ -702,6 +530,14 @@ greedy_cut = Exercise(
     ],
     compare="same_sides",
     banned=GRAPH_LIBRARIES,
+    hints=(
+        "Write a single round first. For each node, copy the mask, flip that node's entry, and price the "
+        "copy with your `normalized_cut`. Skip a copy that leaves a side empty.",
+        "Keep the cheapest copy of the round. If it is strictly cheaper than the present mask, it becomes "
+        "the present mask and a new round begins. If not, return the present mask.",
+        "Print the cost after each round: it must fall every time. In the docstring's example it goes from "
+        "0.6 to 1/3, and stops.",
+    ),
 )
 
 
@@ -713,21 +549,15 @@ def _(adjacency: Array, side: Array) -> Any:
     return side
 
 
-@greedy_cut.mistake(
-    "stopped after one move",
-    "You make one move and stop. That move changes what every other is worth, so try them all again, until none helps.",
-)
-def _(adjacency: Array, side: Array) -> Any:
-    return descend(adjacency, side)[:2][-1]
-
-
-@greedy_cut.mistake(
-    "took the first move that helps",
+# fmt: off
+greedy_cut.slip("stopped after one move",
+    "side, cost = trials[np.argmin(costs)], min(costs)", "return trials[np.argmin(costs)]",
+    "You make one move and stop. That move changes what every other is worth, so try them all again, until "
+    "none helps.")
+greedy_cut.slip("took the first move that helps",
+    "trials[np.argmin(costs)], min(costs)", "[(t, c) for t, c in zip(trials, costs) if c < cost][0]",
     "You make the first move that lowers the cost. That is a fair method, but it can end elsewhere. Here, see "
-    "every node's move before you choose the best.",
-)
-def _(adjacency: Array, side: Array) -> Any:
-    return by_first_gain(adjacency, side)
+    "every node's move before you choose the best.")
 
 
 @greedy_cut.mistake(
@@ -739,12 +569,10 @@ def _(adjacency: Array, side: Array) -> Any:
     return by_every_gain(adjacency, side)
 
 
-@greedy_cut.mistake(
-    "took the last move that helps",
-    "You keep the last move that beats staying put. Compare each trial with the best one so far in its round.",
-)
-def _(adjacency: Array, side: Array) -> Any:
-    return by_last_gain(adjacency, side)
+greedy_cut.slip("took the last move that helps",
+    "trials[np.argmin(costs)], min(costs)", "[(t, c) for t, c in zip(trials, costs) if c < cost][-1]",
+    "You keep the last move that beats staying put. Compare each trial with the best one so far in its round.")
+# fmt: on
 
 
 @greedy_cut.mistake(
@@ -810,90 +638,38 @@ spectral_cut = Exercise(
     ],
     compare="same_sides",
     banned=GRAPH_LIBRARIES,
+    hints=(
+        "Build the Laplacian first. The degrees are the sums of the rows, and D is a matrix with those on "
+        "its diagonal. Every row of your Laplacian should add up to 0.",
+        "Give it to `np.linalg.eigh`. The first eigenvector is the constant one, so take the next, and "
+        "remember that they are columns. Compare its entries with zero to get the mask.",
+    ),
 )
-
-
-@spectral_cut.mistake(
-    "used the constant eigenvector",
+# fmt: off
+spectral_cut.slip("used the constant eigenvector", "[:, 1] > 0", "[:, 0] != 0",
     "All your nodes are on one side. The smallest eigenvalue of the Laplacian belongs to the vector that puts "
-    "everyone in the same place. Which one do we want?",
-)
-def _(adjacency: Array) -> Any:
-    return np.ones(len(adjacency), bool)
-
-
-@spectral_cut.mistake(
-    "used the largest eigenvalue",
-    "This vector stretches the springs as much as it can. PCA wanted the largest eigenvalue; we want little strain.",
-)
-def _(adjacency: Array) -> Any:
-    return np.linalg.eigh(laplacian(adjacency))[1][:, -1] > 0
-
-
-@spectral_cut.mistake(
-    "counted from the wrong end",
+    "everyone in the same place. Which one do we want?")
+spectral_cut.slip("used the largest eigenvalue", "[:, 1]", "[:, -1]",
+    "This vector stretches the springs as much as it can. PCA wanted the largest eigenvalue; we want little strain.")
+spectral_cut.slip("counted from the wrong end", "[:, 1]", "[:, -2]",
     "You have the second largest eigenvalue of the Laplacian. Either you count from the wrong end, or your matrix "
-    "has the wrong sign: its diagonal should be positive.",
-)
-def _(adjacency: Array) -> Any:
-    return np.linalg.eigh(laplacian(adjacency))[1][:, -2] > 0
-
-
-@spectral_cut.mistake(
-    "used the third eigenvector", "You have the third smallest eigenvalue. Positions in an array start at 0."
-)
-def _(adjacency: Array) -> Any:
-    return np.linalg.eigh(laplacian(adjacency))[1][:, 2] > 0
-
-
-@spectral_cut.mistake(
-    "took a row of the eigenvector matrix",
-    "You take a row, which has one entry from each eigenvector. NumPy returns the eigenvectors as columns.",
-)
-def _(adjacency: Array) -> Any:
-    return np.linalg.eigh(laplacian(adjacency))[1][1] > 0
-
-
-@spectral_cut.mistake(
-    "subtracted from a vector of degrees",
-    "Subtracting a matrix from a vector of degrees spreads them over every row. D holds them on its diagonal only.",
-)
-def _(adjacency: Array) -> Any:
-    return np.linalg.eigh(adjacency.sum(1) - adjacency)[1][:, 1] > 0
-
-
-@spectral_cut.mistake(
-    "left the eigenvalues unsorted",
-    "`np.linalg.eig` promises no order, so its second eigenvector is the right one only by luck. `eigh` sorts them.",
-)
-def _(adjacency: Array) -> Any:
-    return np.linalg.eig(laplacian(adjacency))[1][:, 1].real > 0
-
-
-@spectral_cut.mistake(
-    "returned the vector",
-    "You return positions on the line. One step is left: say for each node which side of zero it is on.",
-)
-def _(adjacency: Array) -> Any:
-    return np.linalg.eigh(laplacian(adjacency))[1][:, 1]
-
-
-@spectral_cut.mistake(
-    "cut at the median",
-    "Cutting at the median forces equal halves. That is another convention: here the line is cut at zero.",
-)
-def _(adjacency: Array) -> Any:
-    vector = np.linalg.eigh(laplacian(adjacency))[1][:, 1]
-    return vector > np.median(vector)
-
-
-@spectral_cut.mistake(
-    "took the diagonal of A",
+    "has the wrong sign: its diagonal should be positive.")
+spectral_cut.slip("used the third eigenvector", "[:, 1]", "[:, 2]",
+    "You have the third smallest eigenvalue. Positions in an array start at 0.")
+spectral_cut.slip("took a row of the eigenvector matrix", "[:, 1]", "[1]",
+    "You take a row, which has one entry from each eigenvector. NumPy returns the eigenvectors as columns.")
+spectral_cut.slip("subtracted from a vector of degrees", "np.diag(adjacency.sum(axis=1))", "adjacency.sum(axis=1)",
+    "Subtracting a matrix from a vector of degrees spreads them over every row. D holds them on its diagonal only.")
+spectral_cut.slip("left the eigenvalues unsorted", "eigh(laplacian)[1]", "eig(laplacian)[1].real",
+    "`np.linalg.eig` promises no order, so its second eigenvector is the right one only by luck. `eigh` sorts them.")
+spectral_cut.slip("returned the vector", " > 0", "",
+    "You return positions on the line. One step is left: say for each node which side of zero it is on.")
+spectral_cut.slip("cut at the median", "> 0", "> np.median(np.linalg.eigh(laplacian)[1][:, 1])",
+    "Cutting at the median forces equal halves. That is another convention: here the line is cut at zero.")
+spectral_cut.slip("took the diagonal of A", "adjacency.sum(axis=1)", "np.diag(adjacency)",
     "Your D is all zeros. Given a matrix, `np.diag` reads its diagonal. D is built from the degrees: how "
-    "do you get those from A?",
-)
-def _(adjacency: Array) -> Any:
-    return np.linalg.eigh(-adjacency)[1][:, 1] > 0
+    "do you get those from A?")
+# fmt: on
 
 
 @spectral_cut.also_right
@@ -937,6 +713,12 @@ cliques = Exercise(
     ],
     compare="same_groups",
     banned=GRAPH_LIBRARIES,
+    hints=(
+        "Split the job in two: listing every choice of k nodes, and testing whether one choice is a clique. "
+        "`itertools.combinations` helps with both.",
+        "For each choice of k nodes, go through the pairs within it. Keep the choice, as a set, only if all "
+        "of its pairs are joined. One missing edge rules it out, but one edge that is there proves nothing.",
+    ),
 )
 
 
@@ -946,37 +728,16 @@ def choices(adjacency: Array, k: int, pairs: Any, test: Any = all) -> Groups:
     return [set(c) for c in combinations(range(len(table)), k) if test(table[i][j] for i, j in pairs(c))]
 
 
-@cliques.mistake(
-    "listed each clique in every order",
-    "You find each clique once for every order of its nodes. A clique is a set: build it in one order only.",
-)
-def _(adjacency: Array, k: int) -> Any:
-    return [set(order) for clique in cliques.reference(adjacency, k) for order in permutations(clique)]
-
-
-@cliques.mistake(
-    "kept only maximal cliques",
-    "You leave out the cliques that are part of larger ones. Those count too: a 4-clique holds four triangles.",
-)
-def _(adjacency: Array, k: int) -> Any:
-    larger = cliques.reference(adjacency, k + 1)
-    return [clique for clique in cliques.reference(adjacency, k) if not any(clique < big for big in larger)]
-
-
-@cliques.mistake(
-    "checked only a chain",
-    "You check each node against the next, which finds paths. In a clique, every pair must be joined.",
-)
-def _(adjacency: Array, k: int) -> Any:
-    return choices(adjacency, k, lambda nodes: zip(nodes, nodes[1:]))
-
-
-@cliques.mistake(
-    "checked only one node's edges",
-    "You check that one node knows all the others. In a clique, the others must know each other too.",
-)
-def _(adjacency: Array, k: int) -> Any:
-    return choices(adjacency, k, lambda nodes: [(nodes[0], other) for other in nodes[1:]])
+# fmt: off
+cliques.slip("listed each clique in every order",
+    "[part for part, _ in found]", "[set(order) for part, _ in found for order in itertools.permutations(part)]",
+    "You find each clique once for every order of its nodes. A clique is a set: build it in one order only.")
+cliques.slip("kept only maximal cliques", "part, _ in found", "part, common in found if not common",
+    "You leave out the cliques that are part of larger ones. Those count too: a 4-clique holds four triangles.")
+cliques.slip("checked only a chain", "common & friends[j]", "friends[j]",
+    "You check each node against the next, which finds paths. In a clique, every pair must be joined.")
+cliques.slip("checked only one node's edges", "common & friends[j]", "common",
+    "You check that one node knows all the others. In a clique, the others must know each other too.")
 
 
 @cliques.mistake(
@@ -987,13 +748,10 @@ def _(adjacency: Array, k: int) -> Any:
     return choices(adjacency, k, lambda nodes: combinations(nodes, 2), any)
 
 
-@cliques.mistake(
-    "found no cliques at all",
+cliques.slip("found no cliques at all", "[part for part, _ in found]", "[]",
     "You never find a clique. Do you ask for each node to be joined to itself? The diagonal is all zeros, so a "
-    "clique's block of the matrix is not all ones.",
-)
-def _(adjacency: Array, k: int) -> Any:
-    return []
+    "clique's block of the matrix is not all ones.")
+# fmt: on
 
 
 @cliques.also_right
@@ -1033,6 +791,14 @@ clique_percolation = Exercise(
     ],
     compare="same_groups",
     banned=GRAPH_LIBRARIES,
+    hints=(
+        "Two of your earlier functions do most of this. Start with the list from `cliques`, and treat each "
+        "clique's position in that list as a node of a new graph.",
+        "Build that graph's matrix: two cliques are joined if they share k - 1 nodes. Find its components. "
+        "Each is a set of positions, so replace it with the union of the cliques at those positions.",
+        "In the docstring's example the three triangles make two components, one of two cliques and one of a "
+        "single clique. Try a graph with no k-clique too.",
+    ),
 )
 
 
@@ -1049,30 +815,15 @@ def in_order(adjacency: Array, k: int) -> Groups:
     return sorted(cliques.reference(adjacency, k), key=sorted)
 
 
-@clique_percolation.mistake(
-    "joined cliques that share one node",
+# fmt: off
+clique_percolation.slip("joined cliques that share one node", "== k - 1", ">= 1",
     "You join cliques that merely touch, so your communities can never overlap. How many nodes must two cliques "
-    "share to be adjacent?",
-)
-def _(adjacency: Array, k: int) -> Any:
-    return chained(in_order(adjacency, k), 1)
-
-
-@clique_percolation.mistake(
-    "demanded k shared nodes",
+    "share to be adjacent?")
+clique_percolation.slip("demanded k shared nodes", "k - 1", "k",
     "You return the cliques themselves. Two different k-cliques can never share k nodes: adjacent ones share all "
-    "but one.",
-)
-def _(adjacency: Array, k: int) -> Any:
-    return in_order(adjacency, k)
-
-
-@clique_percolation.mistake(
-    "always asked for two shared nodes",
-    "Two shared nodes is the rule for triangles only. The overlap that makes cliques adjacent depends on k.",
-)
-def _(adjacency: Array, k: int) -> Any:
-    return chained(in_order(adjacency, k), 2)
+    "but one.")
+clique_percolation.slip("always asked for two shared nodes", "== k - 1", ">= 2",
+    "Two shared nodes is the rule for triangles only. The overlap that makes cliques adjacent depends on k.")
 
 
 @clique_percolation.mistake(
@@ -1103,22 +854,14 @@ def _(adjacency: Array, k: int) -> Any:
     return [set().union(*each) for each in gatherings]
 
 
-@clique_percolation.mistake(
-    "returned the cliques' numbers",
+clique_percolation.slip("returned the cliques' numbers",
+    "[set().union(*(found[i] for i in chain)) for chain in weak_components(adjacent)]", "weak_components(adjacent)",
     "You return components of the graph of cliques, whose nodes are places in your list of cliques. Turn each one "
-    "back into the people in those cliques.",
-)
-def _(adjacency: Array, k: int) -> Any:
-    found = in_order(adjacency, k)
-    return weak_components.reference(np.array([[len(a & b) == k - 1 for b in found] for a in found], int))
-
-
-@clique_percolation.mistake(
-    "lost cliques that are adjacent to no other",
-    "A clique with no adjacent clique has gone missing. It is a small community by itself.",
-)
-def _(adjacency: Array, k: int) -> Any:
-    return [group for group in clique_percolation.reference(adjacency, k) if len(group) > k]
+    "back into the people in those cliques.")
+clique_percolation.slip("lost cliques that are adjacent to no other",
+    "weak_components(adjacent)", "weak_components(adjacent) if len(chain) > 1",
+    "A clique with no adjacent clique has gone missing. It is a small community by itself.")
+# fmt: on
 
 
 @clique_percolation.mistake(
