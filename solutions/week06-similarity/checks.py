@@ -25,49 +25,29 @@ def repeated_pairs(rng: Rng, size: int) -> Args:
 
 
 raters = Exercise(
-    "raters", [Group("each pair once", 1.5, rating_pairs), Group("a pair twice", 0.5, repeated_pairs)]
+    "raters",
+    [Group("each pair once", 1.5, rating_pairs), Group("a pair twice", 0.5, repeated_pairs)],
+    hints=(
+        "Go through the ratings one at a time. `zip` pairs each user with the item that they rated. Follow "
+        "the docstring's three ratings on paper, and watch the dict grow.",
+        "Start with an empty dict. When you meet an item for the first time, give it a new empty set. Then, "
+        "whether the item was new or not, add the user to its set.",
+    ),
 )
-
-
-@raters.mistake(
-    "grouped by user",
-    "You have built I_u, the items of each user. This exercise looks the other way: the keys are items.",
-)
-def _(users: Array, items: Array) -> Any:
-    return raters.reference(items, users)
-
-
-@raters.mistake(
-    "kept only the last rater",
-    "Each item ends up with just its last rater. When you meet an item again, do you add to its set, or "
-    "replace it?",
-)
-def _(users: Array, items: Array) -> Any:
-    return {item: {user} for user, item in zip(users, items)}
-
-
-@raters.mistake(
-    "lost each item's first rater",
-    "Each item's first rater is missing. On meeting a new item you make its set: that user belongs in it too.",
-)
-def _(users: Array, items: Array) -> Any:
-    return {item: set(users[items == item][1:]) for item in items}
-
-
-@raters.mistake(
-    "shared one set among all items",
-    "Every item has every user, because all the keys point at one and the same set. Each needs its own.",
-)
-def _(users: Array, items: Array) -> Any:
-    return dict.fromkeys(items, set(users))
-
-
-@raters.mistake(
-    "counted a repeated rater twice",
-    "Someone who rates a film twice is still one rater. A list keeps repeats: which container does not?",
-)
-def _(users: Array, items: Array) -> Any:
-    return {item: list(users[items == item]) for item in items}
+# fmt: off
+raters.slip("grouped by user", "zip(users, items)", "zip(items, users)",
+    "You have built I_u, the items of each user. This exercise looks the other way: the keys are items.")
+raters.slip("kept only the last rater", "found.setdefault(item, set()).add(user)", "found[item] = {user}",
+    "Each item ends up with just its last rater. When you meet an item again, do you add to its set, or replace it?")
+raters.slip("lost each item's first rater",
+    "found.setdefault(item, set()).add(user)", "found[item] = found[item] | {user} if item in found else set()",
+    "Each item's first rater is missing. On meeting a new item you make its set: that user belongs in it too.")
+raters.slip("shared one set among all items", "found = {}", "found = dict.fromkeys(items, set())",
+    "Every item has every user, because all the keys point at one and the same set. Each needs its own.")
+raters.slip("counted a repeated rater twice",
+    "found.setdefault(item, set()).add(user)", "found.setdefault(item, []).append(user)",
+    "Someone who rates a film twice is still one rater. A list keeps repeats: which container does not?")
+# fmt: on
 
 
 @raters.also_right
@@ -99,60 +79,32 @@ jaccard = Exercise(
     "jaccard",
     [Group("overlapping sets", 1.5, overlapping_sets), Group("empty, apart or nested", 0.5, extreme_sets)],
     banned=NO_READY_MEASURES,
+    hints=(
+        "The formula needs two new sets: those who are in both, and those who are in either. Python's sets "
+        "have an operator for each, and they are not `and` and `or`.",
+        "Form the intersection and the union, and count each with `len`. If the union is empty, return 0. "
+        "Otherwise divide. In the docstring's example the counts are 2 and 5.",
+    ),
 )
-
-
-@jaccard.mistake(
-    "counted shared members twice in the union",
+# fmt: off
+jaccard.slip("counted shared members twice in the union", "len(a | b)", "(len(a) + len(b))",
     "Your denominator counts those who are in both sets twice, so two equal sets would score only ½. "
-    "The union holds each member once.",
-)
-def _(a: set[int], b: set[int]) -> Any:
-    return len(a & b) / max(len(a) + len(b), 1)
-
-
-@jaccard.mistake(
-    "divided by one set's size",
+    "The union holds each member once.")
+jaccard.slip("divided by one set's size", "len(a | b) if a or b", "len(a) if a",
     "You measure the overlap against the first set alone, so swapping the two changes the answer. "
-    "Compare it with everyone who is in either.",
-)
-def _(a: set[int], b: set[int]) -> Any:
-    return len(a & b) / max(len(a), 1)
-
-
-@jaccard.mistake(
-    "used `and` and `or` on sets",
+    "Compare it with everyone who is in either.")
+jaccard.slip("used `and` and `or` on sets", "len(a & b) / len(a | b)", "len(a and b) / len(a or b)",
     "Python's `and` and `or` do not combine sets: each just returns one of the two. Intersection and union "
-    "have operators of their own.",
-)
-def _(a: set[int], b: set[int]) -> Any:
-    return len(a and b) / max(len(a or b), 1)
-
-
-@jaccard.mistake(
-    "returned the distance",
-    "This is the Jaccard distance, which is 0 for equal sets. A similarity is 1 for those.",
-)
-def _(a: set[int], b: set[int]) -> Any:
-    return len(a ^ b) / max(len(a | b), 1)
-
-
-@jaccard.mistake(
-    "divided by an empty union",
+    "have operators of their own.")
+jaccard.slip("returned the distance", "return", "return 1 -",
+    "This is the Jaccard distance, which is 0 for equal sets. A similarity is 1 for those.")
+jaccard.slip("divided by an empty union", " if a or b else 0.0", "",
     "Two films that nobody has rated have an empty union, and you divide by its size. "
-    "The docstring says what to return then.",
-)
-def _(a: set[int], b: set[int]) -> Any:
-    return len(a & b) / len(a | b)
-
-
-@jaccard.mistake(
-    "called two empty sets identical",
+    "The docstring says what to return then.")
+jaccard.slip("called two empty sets identical", "0.0", "1.0",
     "Some books give two empty sets a similarity of 1. Here it is 0: that nobody has rated either film is "
-    "no evidence that they are alike.",
-)
-def _(a: set[int], b: set[int]) -> Any:
-    return 1 if a == b else jaccard.reference(a, b)
+    "no evidence that they are alike.")
+# fmt: on
 
 
 @jaccard.also_right
@@ -198,6 +150,12 @@ cosine = Exercise(
         Group("zero vectors, among others", 0.5, zero_vectors),
     ],
     banned=NO_READY_MEASURES,
+    hints=(
+        "You need three numbers: the dot product, and the length of each vector. A length is the root of the "
+        "sum of squares (`np.linalg.norm`), and not Python's `len`.",
+        "Multiply the two lengths. If that comes to zero, return 0, and otherwise divide the dot product by "
+        "it. To test it, try a vector against itself: you should get 1.",
+    ),
 )
 
 
@@ -205,64 +163,27 @@ def ratio(top: Any, bottom: Any) -> Any:
     return top / np.where(bottom == 0, np.inf, bottom)
 
 
-@cosine.mistake(
-    "returned the bare dot product",
+# fmt: off
+cosine.slip("returned the bare dot product", "a @ b / lengths", "a @ b",
     "A dot product grows with the vectors' lengths, so a blockbuster would be similar to everything. "
-    "An angle does not depend on length.",
-)
-def _(a: Array, b: Array) -> Any:
-    return a @ b
-
-
-@cosine.mistake(
-    "divided by squared lengths",
+    "An angle does not depend on length.")
+cosine.slip("divided by squared lengths", "/ lengths", "/ lengths**2",
     "You divide by the sums of squares. A vector's length is the root of that sum. Try a vector against "
-    "itself: it must score 1.",
-)
-def _(a: Array, b: Array) -> Any:
-    return ratio(a @ b, (a @ a) * (b @ b))
-
-
-@cosine.mistake(
-    "measured lengths over shared entries only",
+    "itself: it must score 1.")
+cosine.slip("measured lengths over shared entries only", "norm(a)", "norm(a[b != 0])",
+    "norm(b)", "norm(b[a != 0])",
     "Your lengths leave out the entries where the other vector is 0. Some courses do that, but then a single "
-    "shared rater gives a perfect 1. Here each length is that of the whole vector.",
-)
-def _(a: Array, b: Array) -> Any:
-    return cosine.reference(a * (b != 0), b * (a != 0))
-
-
-@cosine.mistake(
-    "multiplied by the second length",
-    "You divide by one length and multiply by the other. Python reads `x / y * z` as `(x / y) * z`.",
-)
-def _(a: Array, b: Array) -> Any:
-    return cosine.reference(a, b) * (b @ b)
-
-
-@cosine.mistake(
-    "returned the distance",
-    "This is the cosine distance, which is 0 for vectors that point the same way. Their similarity is 1.",
-)
-def _(a: Array, b: Array) -> Any:
-    return 1 - cosine.reference(a, b) if a.any() and b.any() else 0
-
-
-@cosine.mistake(
-    "divided by a zero length",
-    "A zero vector has no direction, and your formula gives 0/0 for it. The docstring says what to return.",
-)
-def _(a: Array, b: Array) -> Any:
-    return a @ b / np.sqrt((a @ a) * (b @ b))
-
-
-@cosine.mistake(
-    "divided by the number of entries",
+    "shared rater gives a perfect 1. Here each length is that of the whole vector.")
+cosine.slip("multiplied by the second length", "* np.linalg.norm(b)", "/ (np.linalg.norm(b) or 1)",
+    "You divide by one length and multiply by the other. Python reads `x / y * z` as `(x / y) * z`.")
+cosine.slip("returned the distance", "return", "return 1 -",
+    "This is the cosine distance, which is 0 for vectors that point the same way. Their similarity is 1.")
+cosine.slip("divided by a zero length", " if lengths else 0.0", "",
+    "A zero vector has no direction, and your formula gives 0/0 for it. The docstring says what to return.")
+cosine.slip("divided by the number of entries", "np.linalg.norm(a) * np.linalg.norm(b)", "len(a) * len(b)",
     "Python's `len` counts a vector's entries. The length in the formula is its distance from the origin, "
-    "by Pythagoras.",
-)
-def _(a: Array, b: Array) -> Any:
-    return a @ b / (len(a) * len(b))
+    "by Pythagoras.")
+# fmt: on
 
 
 @cosine.also_right
@@ -304,92 +225,49 @@ pearson = Exercise(
         Group("undefined, or one shared rating", 1, undefined_or_tiny, cases=8),
     ],
     banned=NO_READY_MEASURES,
+    hints=(
+        "There are two jobs, and their order matters: first centre each vector on the mean of all its own "
+        "ratings, and only then cut both down to the entries that they share.",
+        "Subtract each vector's `np.nanmean`. Make a mask of the places where neither is a gap, and keep "
+        "just those. What is left is a job for your `cosine`, which already handles a zero denominator.",
+        "If you get NaN, a gap has slipped through. A comparison with `nan` never finds one: use `np.isnan`.",
+    ),
 )
 
 
-def centred(ratings: Array) -> Array:
-    return np.nan_to_num(ratings - np.nanmean(ratings))
-
-
-@pearson.mistake(
-    "took the means over shared entries only",
+# fmt: off
+pearson.slip("took the means over shared entries only", "np.nanmean(a)", "a[both].mean()",
+    "np.nanmean(b)", "b[both].mean()",
     "Your means come from the shared entries alone, as in `np.corrcoef` and some libraries. That is another "
-    "convention. Here each mean uses all of that vector's ratings, and only the sums are over shared ones.",
-)
-def _(a: Array, b: Array) -> Any:
-    return cosine.reference(centred(a + 0 * b), centred(b + 0 * a))
-
-
-@pearson.mistake(
-    "took the lengths over all ratings",
+    "convention. Here each mean uses all of that vector's ratings, and only the sums are over shared ones.")
+pearson.slip("took the lengths over all ratings", "(x @ x)", "np.nansum((a - np.nanmean(a)) ** 2)",
+    "(y @ y)", "np.nansum((b - np.nanmean(b)) ** 2)",
     "This is the centred cosine, which we meet below. In Pearson the two sums under the root also run only "
-    "over the entries that both have rated.",
-)
-def _(a: Array, b: Array) -> Any:
-    return cosine.reference(centred(a), centred(b))
-
-
-@pearson.mistake(
-    "treated unrated as zero stars",
+    "over the entries that both have rated.")
+pearson.slip("treated unrated as zero stars", "both =", "a, b = np.nan_to_num(a), np.nan_to_num(b)\nboth =",
     "You turn the gaps into zeros and correlate everything, so not having seen a film counts as hating it. "
-    "A gap belongs in neither the means nor the sums.",
-)
-def _(a: Array, b: Array) -> Any:
-    return pearson.reference(np.nan_to_num(a), np.nan_to_num(b))
-
-
-@pearson.mistake(
-    "counted the gaps in the means",
+    "A gap belongs in neither the means nor the sums.")
+pearson.slip("counted the gaps in the means", "np.nanmean(a)", "np.nansum(a) / len(a)",
+    "np.nanmean(b)", "np.nansum(b) / len(b)",
     "Your means are too low: you divide by the length of the vector, gaps included. A mean rating is over "
-    "the ratings that exist.",
-)
-def _(a: Array, b: Array) -> Any:
-    return cosine.reference(*(np.nan_to_num(v - np.nansum(v) / len(v) + 0 * a * b) for v in (a, b)))
-
-
-@pearson.mistake(
-    "did not centre",
+    "the ratings that exist.")
+pearson.slip("did not centre", "a[both] - np.nanmean(a), b[both] - np.nanmean(b)", "a[both], b[both]",
     "Stars are all positive, so without centring even opposite tastes score highly. What should each rating "
-    "be measured from?",
-)
-def _(a: Array, b: Array) -> Any:
-    return cosine.reference(np.nan_to_num(a + 0 * b), np.nan_to_num(b + 0 * a))
-
-
-@pearson.mistake(
-    "let the gaps spread",
+    "be measured from?")
+pearson.slip("let the gaps spread",
+    "a[both] - np.nanmean(a), b[both] - np.nanmean(b)", "a - np.mean(a), b - np.mean(b)",
     "A gap has got into your arithmetic, and one NaN makes a whole mean or sum NaN. `np.mean` does not skip "
-    "gaps, and `x != np.nan` is true of every x, so it cannot find them.",
-)
-def _(a: Array, b: Array) -> Any:
-    return np.nan
-
-
-@pearson.mistake(
-    "divided by zero where undefined",
+    "gaps, and `x != np.nan` is true of every x, so it cannot find them.")
+pearson.slip("divided by zero where undefined", " if spread else 0.0", "",
     "With nothing shared, or with shared ratings that all sit at their mean, the denominator is 0. "
-    "The docstring says what to return in both cases.",
-)
-def _(a: Array, b: Array) -> Any:
-    return pearson.reference(a, b) or np.nan
-
-
-@pearson.mistake(
-    "forgot the rater who never varies",
+    "The docstring says what to return in both cases.")
+pearson.slip("forgot the rater who never varies", "if spread", "if both.any()",
     "You handle having nothing in common. But someone who gives everything the same rating also makes the "
-    "denominator 0.",
-)
-def _(a: Array, b: Array) -> Any:
-    return 0 if np.isnan(a + b).all() else pearson.reference(a, b) or np.nan
-
-
-@pearson.mistake(
-    "refused a single shared rating",
+    "denominator 0.")
+pearson.slip("refused a single shared rating", "if spread", "if spread and both.sum() > 1",
     "One shared rating is poor evidence, but the formula is defined there, since the means use all the "
-    "ratings. Return 0 only where the denominator is 0.",
-)
-def _(a: Array, b: Array) -> Any:
-    return pearson.reference(a, b) if np.isfinite(a + b).sum() > 1 else 0
+    "ratings. Return 0 only where the denominator is 0.")
+# fmt: on
 
 
 @pearson.also_right
@@ -442,6 +320,14 @@ item_knn = Exercise(
         Group("fewer than k neighbours, or none", 1, few_or_none),
         Group("the target is already rated", 1, already_rated),
     ],
+    hints=(
+        "Follow the three numbered steps above in order, and print the result of each. In the docstring's "
+        "example the candidates are items 1, 3 and 4, and the neighbours are 1 and 3.",
+        "A candidate is rated, is not item i, and has a similarity above 0. If there is none, return the fallback. "
+        "Otherwise sort the candidates by similarity, keep the top k, and take the weighted mean of their ratings.",
+        "Sorting the candidates' similarities gives places in that shorter list, and not item numbers. Turn "
+        "them back into item numbers before you look up any rating.",
+    ),
 )
 
 
@@ -466,114 +352,42 @@ def _(ratings: Array, similarities: Array, i: int, k: int) -> Any:
     return vote(ratings, similarities, [j for j in chosen if ratings[j] > 0], i)
 
 
-@item_knn.mistake(
-    "let unrated items vote",
-    "An item that the user has not rated is among your neighbours. However similar it is, it has no rating "
-    "to offer.",
-)
-def _(ratings: Array, similarities: Array, i: int, k: int) -> Any:
-    return vote(ratings, similarities, nearest(np.zeros_like(ratings), similarities, i, k), i)
-
-
-@item_knn.mistake(
-    "treated unrated as zero stars",
+# fmt: off
+item_knn.slip("let unrated items vote",
+    "usable & (similarities > 0)", "(np.arange(len(ratings)) != i) & (similarities > 0)",
+    "An item that the user has not rated is among your neighbours. However similar it is, it has no rating to offer.")
+item_knn.slip("treated unrated as zero stars", "usable = ~", "ratings = np.nan_to_num(ratings)\nusable = ~",
     "An unrated item votes with 0 stars, which drags your prediction down. A gap means unknown: that item "
-    "is no candidate at all.",
-)
-def _(ratings: Array, similarities: Array, i: int, k: int) -> Any:
-    return item_knn.reference(np.nan_to_num(ratings), similarities, i, k)
-
-
-@item_knn.mistake(
-    "chose the least similar items",
-    "Your neighbours are the least similar of those that may vote. Which end does a sort put the largest at?",
-)
-def _(ratings: Array, similarities: Array, i: int, k: int) -> Any:
-    return vote(ratings, similarities, nearest(ratings, similarities, i, len(ratings))[-k:], i)
-
-
-@item_knn.mistake(
-    "took a plain mean",
-    "You have the right neighbours, but they all count alike. A closer one should have more say.",
-)
-def _(ratings: Array, similarities: Array, i: int, k: int) -> Any:
-    return vote(ratings, np.ones_like(ratings), nearest(ratings, similarities, i, k), i)
-
-
-@item_knn.mistake(
-    "divided by the number of neighbours",
+    "is no candidate at all.")
+item_knn.slip("chose the least similar items", "-similarities[candidates]", "similarities[candidates]",
+    "Your neighbours are the least similar of those that may vote. Which end does a sort put the largest at?")
+item_knn.slip("took a plain mean",
+    "similarities[near] @ ratings[near] / similarities[near].sum()", "ratings[near].mean()",
+    "You have the right neighbours, but they all count alike. A closer one should have more say.")
+item_knn.slip("divided by the number of neighbours", "similarities[near].sum()", "len(near)",
     "If every neighbour got 4 stars, the prediction must be 4, and yours is less. What do the weights of a "
-    "weighted mean have to be divided by?",
-)
-def _(ratings: Array, similarities: Array, i: int, k: int) -> Any:
-    chosen = nearest(ratings, similarities, i, k)
-    return vote(ratings, similarities, chosen, i) * (similarities[chosen].mean() if chosen else 1)
-
-
-@item_knn.mistake("ignored k", "Every item that may vote does so. Only the k most similar of them should.")
-def _(ratings: Array, similarities: Array, i: int, k: int) -> Any:
-    return item_knn.reference(ratings, similarities, i, len(ratings))
-
-
-@item_knn.mistake(
-    "made the item its own neighbour",
+    "weighted mean have to be divided by?")
+item_knn.slip("ignored k", "[:k]", "",
+    "Every item that may vote does so. Only the k most similar of them should.")
+item_knn.slip("made the item its own neighbour", "usable[i] = False", "",
     "When the target is already rated, it votes for itself with similarity 1. That is reading the answer: "
-    "the error would look tiny until the day you met a new rating.",
-)
-def _(ratings: Array, similarities: Array, i: int, k: int) -> Any:
-    return vote(ratings, similarities, nearest(ratings, similarities, -1, k), i)
-
-
-@item_knn.mistake(
-    "let dissimilar items vote",
+    "the error would look tiny until the day you met a new rating.")
+item_knn.slip("let dissimilar items vote", "usable & (similarities > 0)", "usable",
     "When good neighbours run short, you fill up with items whose similarity is 0 or less. Negative weights "
-    "can push a mean right off the scale of stars. Make do with fewer than k.",
-)
-def _(ratings: Array, similarities: Array, i: int, k: int) -> Any:
-    return vote(ratings, similarities, nearest(ratings, similarities + 2, i, k), i)
-
-
-@item_knn.mistake(
-    "had no fallback",
+    "can push a mean right off the scale of stars. Make do with fewer than k.")
+item_knn.slip("had no fallback", "ratings[usable].mean()", "np.nan",
     "With no neighbours you divide 0 by 0, and a similarity of exactly 0 does not make a neighbour. "
-    "A recommender has to say something: see the docstring.",
-)
-def _(ratings: Array, similarities: Array, i: int, k: int) -> Any:
-    return item_knn.reference(ratings, similarities, i, k) if nearest(ratings, similarities, i, k) else np.nan
-
-
-@item_knn.mistake(
-    "let the target into the fallback",
+    "A recommender has to say something: see the docstring.")
+item_knn.slip("let the target into the fallback", "ratings[usable].mean()", "np.nanmean(ratings)",
     "With no neighbours you fall back on the user's mean, but that mean includes the very rating that is "
-    "being predicted. Use the other ratings only.",
-)
-def _(ratings: Array, similarities: Array, i: int, k: int) -> Any:
-    chosen = nearest(ratings, similarities, i, k)
-    return vote(ratings, similarities, chosen, i) if chosen else np.nanmean(ratings)
-
-
-@item_knn.mistake(
-    "mixed up two numberings",
+    "being predicted. Use the other ratings only.")
+item_knn.slip("mixed up two numberings",
+    "candidates[np.argsort(-similarities[candidates])[:k]]", "np.argsort(-similarities[candidates])[:k]",
     "Picking out the candidates renumbers them, and sorting gives places in that shorter list. You use "
-    "those places in the full arrays, where they belong to other items.",
-)
-def _(ratings: Array, similarities: Array, i: int, k: int) -> Any:
-    voters = sorted(nearest(ratings, similarities, i, len(ratings)))
-    if len(voters) == 0:
-        return item_knn.reference(ratings, similarities, i, k)
-    places = np.argsort(-similarities[voters])[:k]
-    return similarities[places] @ ratings[places] / similarities[places].sum()
-
-
-@item_knn.mistake(
-    "divided by every candidate's weight",
-    "Only k candidates vote, but you divide by the weights of them all. Both sums run over the same "
-    "neighbours.",
-)
-def _(ratings: Array, similarities: Array, i: int, k: int) -> Any:
-    weights = similarities[nearest(ratings, similarities, i, len(ratings))]
-    share = weights[:k].sum() / weights.sum() if len(weights) else 1
-    return share * item_knn.reference(ratings, similarities, i, k)
+    "those places in the full arrays, where they belong to other items.")
+item_knn.slip("divided by every candidate's weight", "similarities[near].sum()", "similarities[candidates].sum()",
+    "Only k candidates vote, but you divide by the weights of them all. Both sums run over the same neighbours.")
+# fmt: on
 
 
 @item_knn.also_right
@@ -615,6 +429,14 @@ user_knn = Exercise(
         ),
         Group("beyond five stars", 0.5, off_the_scale),
     ],
+    hints=(
+        "Choose the neighbours just as in `item_knn`. What is new is what they vote with: how far their "
+        "rating lies above their own mean.",
+        "Subtract each neighbour's mean from their rating, and take the weighted mean of those offsets. Add "
+        "u's mean last, outside the fraction. With no neighbours, return u's mean alone.",
+        "In the docstring's example the neighbours are users 1 and 2, with offsets of 1 and 0. User 3 is "
+        "left out though k is 3: why?",
+    ),
 )
 
 
@@ -622,66 +444,29 @@ def shifted(ratings: Array, weights: Array, means: Array, chosen: Any, u: int) -
     return means[u] + (vote(ratings - means, weights, chosen, u) if len(chosen) else 0)
 
 
-@user_knn.mistake(
-    "averaged raw ratings",
+# fmt: off
+user_knn.slip("averaged raw ratings", "means[near]", "means[u]",
     "You average the neighbours' stars as they stand. But 3 stars is praise from a harsh rater and a "
-    "complaint from a generous one: what should each rating be compared with?",
-)
-def _(ratings: Array, similarities: Array, means: Array, u: int, k: int) -> Any:
-    return user_knn.reference(ratings, similarities, np.full_like(means, means[u]), u, k)
-
-
-@user_knn.mistake(
-    "did not add the user's mean back",
+    "complaint from a generous one: what should each rating be compared with?")
+user_knn.slip("did not add the user's mean back", "means[u] + ", "",
     "You have how far above or below their usual the neighbours rated. That is not yet a number of stars: "
-    "above or below what, for this user?",
-)
-def _(ratings: Array, similarities: Array, means: Array, u: int, k: int) -> Any:
-    chosen = nearest(ratings, similarities, u, k)
-    return vote(ratings - means, similarities, chosen, u) if chosen else means[u]
-
-
-@user_knn.mistake(
-    "divided the user's mean by the weights too",
+    "above or below what, for this user?")
+user_knn.slip("divided the user's mean by the weights too",
+    "means[u] + similarities[near] @ (ratings[near] - means[near])",
+    "(means[u] + similarities[near] @ (ratings[near] - means[near]))",
     "The user's own mean has ended up on top of the fraction. Only the neighbours' offsets are weighted, so "
-    "only they are divided by the total weight.",
-)
-def _(ratings: Array, similarities: Array, means: Array, u: int, k: int) -> Any:
-    chosen = nearest(ratings, similarities, u, k)
-    return (means[u] + (ratings - means)[chosen] @ similarities[chosen]) / (similarities[chosen].sum() or 1)
-
-
-@user_knn.mistake(
-    "took a plain mean",
-    "You have the right neighbours and offsets, but a closer neighbour should have more say.",
-)
-def _(ratings: Array, similarities: Array, means: Array, u: int, k: int) -> Any:
-    return shifted(ratings, np.ones_like(means), means, nearest(ratings, similarities, u, k), u)
-
-
-@user_knn.mistake(
-    "let users without a rating vote",
-    "One of your neighbours has not rated this item. However similar they are, they have no opinion to offer.",
-)
-def _(ratings: Array, similarities: Array, means: Array, u: int, k: int) -> Any:
-    return shifted(ratings, similarities, means, nearest(means, similarities, u, k), u)
-
-
-@user_knn.mistake(
-    "made the user their own neighbour",
-    "When the user has already rated the item, their own rating votes. It is the answer, so it must stay out.",
-)
-def _(ratings: Array, similarities: Array, means: Array, u: int, k: int) -> Any:
-    return shifted(ratings, similarities, means, nearest(ratings, similarities, -1, k), u)
-
-
-@user_knn.mistake(
-    "let dissimilar users vote",
+    "only they are divided by the total weight.")
+user_knn.slip("took a plain mean",
+    "similarities[near] @ (ratings[near] - means[near]) / similarities[near].sum()",
+    "np.mean(ratings[near] - means[near])",
+    "You have the right neighbours and offsets, but a closer neighbour should have more say.")
+user_knn.slip("let users without a rating vote", "~np.isnan(ratings) & (similarities > 0)", "similarities > 0",
+    "One of your neighbours has not rated this item. However similar they are, they have no opinion to offer.")
+user_knn.slip("made the user their own neighbour", "usable[u] = False", "",
+    "When the user has already rated the item, their own rating votes. It is the answer, so it must stay out.")
+user_knn.slip("let dissimilar users vote", " & (similarities > 0)", "",
     "When good neighbours run short, you fill up with users whose similarity is 0 or less. As with items, "
-    "make do with fewer than k.",
-)
-def _(ratings: Array, similarities: Array, means: Array, u: int, k: int) -> Any:
-    return shifted(ratings, similarities, means, nearest(ratings, similarities + 2, u, k), u)
+    "make do with fewer than k.")
 
 
 @user_knn.mistake(
@@ -693,45 +478,22 @@ def _(ratings: Array, similarities: Array, means: Array, u: int, k: int) -> Any:
     return means[u] + item_knn.reference(ratings - means, similarities, u, k)
 
 
-@user_knn.mistake(
-    "clipped the prediction",
+user_knn.slip("clipped the prediction",
+    "means[u] + similarities[near] @ (ratings[near] - means[near]) / similarities[near].sum()",
+    "np.clip(means[u] + similarities[near] @ (ratings[near] - means[near]) / similarities[near].sum(), 0.5, 5)",
     "Clipping to the scale of stars is sensible in a product, but the docstring asks for the raw value: "
-    "5.4 and 5.1 still tell you which film to put first.",
-)
-def _(ratings: Array, similarities: Array, means: Array, u: int, k: int) -> Any:
-    return np.clip(user_knn.reference(ratings, similarities, means, u, k), 0.5, 5)
-
-
-@user_knn.mistake(
-    "mixed up two numberings",
+    "5.4 and 5.1 still tell you which film to put first.")
+user_knn.slip("mixed up two numberings",
+    "np.flatnonzero(usable)[np.argsort(-similarities[usable])[:k]]", "np.argsort(-similarities[usable])[:k]",
     "Picking out the candidates renumbers them, and sorting gives places in that shorter list. You use "
-    "those places in the full arrays, where they belong to other users.",
-)
-def _(ratings: Array, similarities: Array, means: Array, u: int, k: int) -> Any:
-    voters = sorted(nearest(ratings, similarities, u, len(ratings)))
-    if len(voters) == 0:
-        return means[u]
-    places = np.argsort(-similarities[voters])[:k]
-    return means[u] + similarities[places] @ (ratings - means)[places] / similarities[places].sum()
-
-
-@user_knn.mistake(
-    "added whole ratings to the mean",
+    "those places in the full arrays, where they belong to other users.")
+user_knn.slip("added whole ratings to the mean", "(ratings[near] - means[near])", "ratings[near]",
     "You add the neighbours' whole ratings to the user's mean, which counts the usual level twice. They "
-    "should vote only on how far the item is above their own mean.",
-)
-def _(ratings: Array, similarities: Array, means: Array, u: int, k: int) -> Any:
-    return user_knn.reference(ratings + means, similarities, means, u, k)
-
-
-@user_knn.mistake(
-    "divided by the number of neighbours",
+    "should vote only on how far the item is above their own mean.")
+user_knn.slip("divided by the number of neighbours", "similarities[near].sum()", "len(near)",
     "You weight the offsets, but divide by how many there are. If every neighbour is one star above their "
-    "mean, the vote should be one star: what must the divisor be?",
-)
-def _(ratings: Array, similarities: Array, means: Array, u: int, k: int) -> Any:
-    chosen = nearest(ratings, similarities, u, k)
-    return means[u] + similarities[chosen] @ (ratings - means)[chosen] / max(len(chosen), 1)
+    "mean, the vote should be one star: what must the divisor be?")
+# fmt: on
 
 
 @user_knn.also_right
@@ -768,54 +530,35 @@ cosines = Exercise(
     "cosines",
     [Group("every row has ratings", 2, two_matrices), Group("empty rows", 1, with_empty_rows)],
     banned=NO_READY_MEASURES,
+    hints=(
+        "Build the top and the bottom of the cosine as two tables, each P by Q. The top is the single "
+        "product described above the exercise, turned into an ordinary array.",
+        "A row's length is the root of the sum of its squares, so you get P lengths from A and Q from B. The "
+        "bottom holds every product of one with the other: see `np.outer`.",
+        "A row of zeros makes the bottom 0, and its dot products are 0 as well. Replace those zeros in the "
+        "bottom with any other number before you divide.",
+    ),
 )
 
 
-def lengths(A: Any) -> Array:
-    return np.linalg.norm(A.toarray(), axis=1)
-
-
-@cosines.mistake(
-    "returned the bare dot products",
+# fmt: off
+cosines.slip("returned the bare dot products", " / np.where(lengths > 0, lengths, 1)", "",
     "These are the dot products. Entry (p, q) has still to be divided by two lengths: those of row p of A "
-    "and row q of B.",
-)
-def _(A: Any, B: Any) -> Any:
-    return A @ B.T
-
-
-@cosines.mistake(
-    "used one length for a whole matrix",
+    "and row q of B.")
+cosines.slip("used one length for a whole matrix",
+    "(A * A).sum(axis=1), (B * B).sum(axis=1)", "(A * A).sum(), (B * B).sum()",
     "You divide everything by the same number, the size of the whole matrix. Every row has its own length: "
-    "along which axis must the sum run?",
-)
-def _(A: Any, B: Any) -> Any:
-    return A @ B.T / np.linalg.norm(A.data) / np.linalg.norm(B.data)
-
-
-@cosines.mistake(
-    "divided by squared lengths", "You divide by the rows' sums of squares. A length is the root of that sum."
-)
-def _(A: Any, B: Any) -> Any:
-    return ratio((A @ B.T).toarray(), np.outer(lengths(A), lengths(B)) ** 2)
-
-
-@cosines.mistake(
-    "lined the lengths up wrongly",
+    "along which axis must the sum run?")
+cosines.slip("divided by squared lengths",
+    "np.where(lengths > 0, lengths, 1)", "np.where(lengths > 0, lengths, 1) ** 2",
+    "You divide by the rows' sums of squares. A length is the root of that sum.")
+cosines.slip("lined the lengths up wrongly", "np.outer", "np.multiply",
     "Two shapes do not fit. The product needs the shared axis in the middle, and has shape (P, Q). Its "
     "divisor needs that shape too: A's lengths run down it, and B's across. (`np.dot` and "
-    "`np.linalg.norm` fail in the same way, because they do not understand sparse arrays.)",
-)
-def _(A: Any, B: Any) -> Any:
-    return (A @ B.T).toarray() / (lengths(A) * lengths(B))
-
-
-@cosines.mistake(
-    "divided by an empty row's length",
-    "A film with no ratings has length 0, and you get 0/0 for it. As in `cosine`, its similarities are 0.",
-)
-def _(A: Any, B: Any) -> Any:
-    return (A @ B.T).toarray() / np.outer(lengths(A), lengths(B))
+    "`np.linalg.norm` fail in the same way, because they do not understand sparse arrays.)")
+cosines.slip("divided by an empty row's length", "np.where(lengths > 0, lengths, 1)", "lengths",
+    "A film with no ratings has length 0, and you get 0/0 for it. As in `cosine`, its similarities are 0.")
+# fmt: on
 
 
 @cosines.also_right
@@ -865,88 +608,46 @@ top_items = Exercise(
         Group("fewer than n unseen", 0.5, few_unseen),
     ],
     compare="ranked_items",
+    hints=(
+        "You return item numbers, not scores, so work with item numbers throughout. `np.argsort` gives them "
+        "in order of score, lowest first.",
+        "Put all the item numbers in order, best first. Then drop those that are seen, by looking each one "
+        "up in `seen`. Only after that, keep the first n.",
+        "Do not give a seen item a low score in place of dropping it: it gets back in when the unseen ones "
+        "run out. Try the docstring's example with n = 4, which should give [3, 0, 2].",
+    ),
 )
-
-
-@top_items.mistake(
-    "recommended seen items",
+# fmt: off
+top_items.slip("recommended seen items", "[~seen[order]]", "",
     "Your list is of the best scores overall, and those tend to be films that the user has already rated. "
-    "They must not be on it.",
-)
-def _(scores: Array, seen: Array, n: int) -> Any:
-    return np.argsort(-scores)[:n]
-
-
-@top_items.mistake(
-    "dropped seen items after cutting",
-    "You cut the list to n and then remove what has been seen, which leaves it short. Which must come first?",
-)
-def _(scores: Array, seen: Array, n: int) -> Any:
-    return [item for item in np.argsort(-scores)[:n] if not seen[item]]
-
-
-@top_items.mistake(
-    "returned positions among the unseen",
+    "They must not be on it.")
+top_items.slip("dropped seen items after cutting", "[~seen[order]][:n]", "[:n][~seen[order[:n]]]",
+    "You cut the list to n and then remove what has been seen, which leaves it short. Which must come first?")
+top_items.slip("returned positions among the unseen", "order[~seen[order]]", "np.argsort(-scores[~seen])",
     "Removing the seen items renumbers the rest, and you return the new numbers. The caller needs each "
-    "item's place in the original `scores`.",
-)
-def _(scores: Array, seen: Array, n: int) -> Any:
-    return np.argsort(-scores[~seen])[:n]
-
-
-@top_items.mistake(
-    "listed the lowest scores", "These are the worst of the unseen items. A sort puts the smallest first."
-)
-def _(scores: Array, seen: Array, n: int) -> Any:
-    return top_items.reference(-scores, seen, n)
-
-
-@top_items.mistake("put the best item last", "These are the right items, but the best belongs at the front.")
-def _(scores: Array, seen: Array, n: int) -> Any:
-    return top_items.reference(scores, seen, n)[::-1]
-
-
-@top_items.mistake(
-    "gave seen items a score of zero",
-    "A score of 0 does not remove an item: when the other scores are negative, it goes to the very top.",
-)
-def _(scores: Array, seen: Array, n: int) -> Any:
-    return np.argsort(-np.where(seen, 0, scores), kind="stable")[:n]
-
-
-@top_items.mistake(
-    "padded the list with seen items",
+    "item's place in the original `scores`.")
+top_items.slip("listed the lowest scores", "-scores", "scores",
+    "These are the worst of the unseen items. A sort puts the smallest first.")
+top_items.slip("put the best item last", "[:n]", "[:n][::-1]",
+    "These are the right items, but the best belongs at the front.")
+top_items.slip("gave seen items a score of zero", "-scores", '-np.where(seen, 0, scores), kind="stable"',
+    "[~seen[order]]", "",
+    "A score of 0 does not remove an item: when the other scores are negative, it goes to the very top.")
+top_items.slip("padded the list with seen items", "-scores", 'np.where(seen, np.inf, -scores), kind="stable"',
+    "[~seen[order]]", "",
     "You push seen items to the back, but when the unseen ones run out they get in after all. "
-    "The list may be shorter than n.",
-)
-def _(scores: Array, seen: Array, n: int) -> Any:
-    return np.argsort(np.where(seen, np.inf, -scores), kind="stable")[:n]
-
-
-@top_items.mistake(
-    "returned the scores",
-    "These are the best scores. The caller needs to know which items earned them: their places in `scores`.",
-)
-def _(scores: Array, seen: Array, n: int) -> Any:
-    return np.sort(scores[~seen])[::-1][:n]
-
-
-@top_items.mistake(
-    "searched the mask for item numbers",
+    "The list may be shorter than n.")
+top_items.slip("returned the scores", "order[~seen[order]]", "scores[order[~seen[order]]]",
+    "These are the best scores. The caller needs to know which items earned them: their places in `scores`.")
+top_items.slip("searched the mask for item numbers",
+    "order[~seen[order]]", "[item for item in order if item not in seen]",
     "`seen` is not a list of item numbers, so `in` finds only 0 and 1 there, as False and True. It has an "
-    "entry for each item: look that entry up.",
-)
-def _(scores: Array, seen: Array, n: int) -> Any:
-    return [item for item in np.argsort(-scores) if item not in seen][:n]
-
-
-@top_items.mistake(
-    "left the mask in its old order",
+    "entry for each item: look that entry up.")
+top_items.slip("left the mask in its old order", "seen[order]", "seen",
+    "-scores", '-scores, kind="stable"',
     "You sort the items, but `seen` is still in the old order, so it strikes out the wrong ones. Each item "
-    "must meet its own entry.",
-)
-def _(scores: Array, seen: Array, n: int) -> Any:
-    return np.argsort(-scores, kind="stable")[~seen][:n]
+    "must meet its own entry.")
+# fmt: on
 
 
 @top_items.also_right
@@ -979,96 +680,49 @@ def hard_to_please(rng: Rng, size: int) -> Args:
 judge_lists = Exercise(
     "judge_lists",
     [Group("everyone liked something", 2, lists_and_likes), Group("a user liked nothing", 1, hard_to_please)],
+    hints=(
+        "The two numbers are separate jobs. For precision, begin with one user: their list holds item "
+        "numbers, and their row of `liked` says True or False for each item number.",
+        "Look up each user's list in that user's own row of `liked`, and divide all the hits by all the "
+        "places on the lists. For coverage, count the different items on the lists (`np.unique`), and divide "
+        "by the number of items that `liked` has.",
+    ),
 )
-
-
-def hits(lists: Array, liked: Array) -> Array:
-    return np.array([row[items] for row, items in zip(liked, lists)])
 
 
 def covered(lists: Array, liked: Array) -> float:
     return len(set(lists.flat)) / len(liked[0])
 
 
-@judge_lists.mistake(
-    "computed recall",
+# fmt: off
+judge_lists.slip("computed recall", "liked[u, row]", "liked[u, row].sum() / max(liked[u].sum(), 1)",
     "You divide the hits by the number of items that were liked, which is recall. Precision asks what share "
-    "of the list was liked.",
-)
-def _(lists: Array, liked: Array) -> Any:
-    return np.mean(ratio(hits(lists, liked).sum(axis=1), liked.sum(axis=1))), covered(lists, liked)
-
-
-@judge_lists.mistake(
-    "counted hits for each user",
-    "Your first number is the hits in an average list. Precision is a share, from 0 to 1: out of how many?",
-)
-def _(lists: Array, liked: Array) -> Any:
-    return hits(lists, liked).sum() / len(lists), covered(lists, liked)
-
-
-@judge_lists.mistake(
-    "judged a list by other users' likes",
+    "of the list was liked.")
+judge_lists.slip("counted hits for each user", "liked[u, row]", "liked[u, row].sum()",
+    "Your first number is the hits in an average list. Precision is a share, from 0 to 1: out of how many?")
+judge_lists.slip("judged a list by other users' likes", "liked[u, row]", "liked[:, row]",
     "Each list is being judged against every user's likes. Indexing `liked` by columns alone takes all its "
-    "rows: user u's list must meet only row u.",
-)
-def _(lists: Array, liked: Array) -> Any:
-    return liked[:, lists].mean(), covered(lists, liked)
-
-
-@judge_lists.mistake(
-    "counted repeats in the coverage",
+    "rows: user u's list must meet only row u.")
+judge_lists.slip("counted repeats in the coverage", "len(np.unique(lists))", "lists.size",
     "Your coverage counts an item again each time that it is listed. Showing one film to a million people "
-    "still covers one film.",
-)
-def _(lists: Array, liked: Array) -> Any:
-    return hits(lists, liked).mean(), lists.size / len(liked[0])
-
-
-@judge_lists.mistake(
-    "measured coverage against the list places",
+    "still covers one film.")
+judge_lists.slip("measured coverage against the list places", "liked.shape[1]", "lists.size",
     "You divide the different items by the number of places on the lists. Coverage is a share of the whole "
-    "catalogue: which input knows its size?",
-)
-def _(lists: Array, liked: Array) -> Any:
-    return hits(lists, liked).mean(), len(set(lists.flat)) / lists.size
-
-
-@judge_lists.mistake(
-    "skipped users who liked nothing",
+    "catalogue: which input knows its size?")
+judge_lists.slip("skipped users who liked nothing", "enumerate(lists)", "enumerate(lists) if liked[u].any()",
     "You leave out users who liked nothing. That is a common convention, but here it is the caller's "
-    "choice: every row counts.",
-)
-def _(lists: Array, liked: Array) -> Any:
-    return hits(lists, liked)[liked.any(axis=1)].mean(), covered(lists, liked)
-
-
-@judge_lists.mistake(
-    "searched the mask for item numbers",
+    "choice: every row counts.")
+judge_lists.slip("searched the mask for item numbers", "liked[u, row]", "[item in liked[u] for item in row]",
     "A row of `liked` is not a list of item numbers, so `in` finds only 0 and 1 there, as False and True. "
-    "It has an entry for each item: look that entry up.",
-)
-def _(lists: Array, liked: Array) -> Any:
-    hits = [item in row for items, row in zip(lists, liked, strict=True) for item in items]
-    return np.mean(hits), judge_lists.reference(lists, liked)[1]
-
-
-@judge_lists.mistake(
-    "divided coverage by the users",
+    "It has an entry for each item: look that entry up.")
+judge_lists.slip("divided coverage by the users", "shape[1]", "shape[0]",
     "You divide the items shown by the number of users. Coverage is a share of the catalogue: which axis "
-    "of `liked` counts the items?",
-)
-def _(lists: Array, liked: Array) -> Any:
-    return judge_lists.reference(lists, liked)[0], len(np.unique(lists)) / len(liked)
-
-
-@judge_lists.mistake(
-    "divided by everybody's likes",
+    "of `liked` counts the items?")
+judge_lists.slip("divided by everybody's likes", "np.mean", "np.sum",
+    "return precision", "return precision / liked.sum()",
     "You divide all the hits by all the likes, which is recall. Precision asks what share of the places on "
-    "the lists were hits.",
-)
-def _(lists: Array, liked: Array) -> Any:
-    return hits(lists, liked).sum() / liked.sum(), covered(lists, liked)
+    "the lists were hits.")
+# fmt: on
 
 
 @judge_lists.also_right
@@ -1100,60 +754,36 @@ taste_profile = Exercise(
         Group("some items unrated", 1.5, lambda rng, size: genres_and_ratings(rng, size, 1 + size)),
         Group("every item rated", 0.5, lambda rng, size: genres_and_ratings(rng, size, 0)),
     ],
+    hints=(
+        "Each rated item gets a weight: its rating minus the user's mean. In the docstring's example the "
+        "mean is 3.5, so the weights are 1.5 and -1.5, and the middle item has none.",
+        "Make a mask of the rated items with `np.isnan`, and use it on both the ratings and the rows of "
+        "features. Centre those ratings, multiply each row by its weight, and add up the rows. One product "
+        "can do the last two steps.",
+    ),
 )
-
-
-@taste_profile.mistake(
-    "did not centre the ratings",
+# fmt: off
+taste_profile.slip("did not centre the ratings", "(ratings[rated] - ratings[rated].mean())", "ratings[rated]",
     "With raw stars as weights, a film that the user hated still adds to its genres. It should count against "
-    "them: compared with what is a rating low?",
-)
-def _(features: Array, ratings: Array) -> Any:
-    return np.nan_to_num(ratings) @ features
-
-
-@taste_profile.mistake(
-    "treated unrated as zero stars",
+    "them: compared with what is a rating low?")
+taste_profile.slip("treated unrated as zero stars", "rated =", "ratings = np.nan_to_num(ratings)\nrated =",
     "You fill the gaps with 0 before centring, so every unseen film counts as hated. An unrated item should "
-    "touch neither the mean nor the sum.",
-)
-def _(features: Array, ratings: Array) -> Any:
-    return taste_profile.reference(features, np.nan_to_num(ratings))
-
-
-@taste_profile.mistake(
-    "let the gaps spread",
-    "The unrated items are still in your mean or your sum, and NaN times anything, even 0, is NaN.",
-)
-def _(features: Array, ratings: Array) -> Any:
-    return (ratings - np.nanmean(ratings)) @ features
-
-
-@taste_profile.mistake(
-    "averaged over the rated items",
+    "touch neither the mean nor the sum.")
+taste_profile.slip("let the gaps spread",
+    "(ratings[rated] - ratings[rated].mean()) @ features[rated]", "(ratings - np.nanmean(ratings)) @ features",
+    "The unrated items are still in your mean or your sum, and NaN times anything, even 0, is NaN.")
+taste_profile.slip("averaged over the rated items", "features[rated]", "features[rated] / rated.sum()",
     "You divide by the number of ratings. The direction is right, and a cosine would not mind, but the "
-    "docstring asks for the sum.",
-)
-def _(features: Array, ratings: Array) -> Any:
-    return taste_profile.reference(features, ratings) / np.isfinite(ratings).sum()
-
-
-@taste_profile.mistake(
-    "ignored dislikes",
+    "docstring asks for the sum.")
+taste_profile.slip("ignored dislikes", " @", ".clip(0) @",
     "Only the films above the user's mean count in your profile. Those below it say just as much, with the "
-    "opposite sign.",
-)
-def _(features: Array, ratings: Array) -> Any:
-    return centred(ratings).clip(0) @ features
-
-
-@taste_profile.mistake(
-    "filled the gaps before centring",
+    "opposite sign.")
+taste_profile.slip("filled the gaps before centring",
+    "(ratings[rated] - ratings[rated].mean()) @ features[rated]",
+    "(np.nan_to_num(ratings) - np.nanmean(ratings)) @ features",
     "You turn gaps into 0 and then subtract the mean, so every unrated item counts as hated. A gap means "
-    "unknown, and should add nothing.",
-)
-def _(features: Array, ratings: Array) -> Any:
-    return (np.nan_to_num(ratings) - np.nanmean(ratings)) @ features
+    "unknown, and should add nothing.")
+# fmt: on
 
 
 @taste_profile.also_right
