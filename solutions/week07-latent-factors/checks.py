@@ -38,34 +38,25 @@ damped_means = Exercise(
         Group("every id occurs", 1, lambda rng, size: grouped(rng, size, False)),
         Group("some ids never occur", 1, lambda rng, size: grouped(rng, size, True)),
     ],
+    hints=(
+        "You need two arrays of n numbers: the sum of each id's values, and how often each id occurs. In the "
+        "docstring's example they are [-3, 8, 0, 0] and [1, 2, 0, 0].",
+        "`np.bincount` makes both, once with `weights` and once without. Look up its `minlength`, so that "
+        "the last ids get an entry even if they never occur. Add the damping to the counts, then divide.",
+    ),
 )
-
-
-@damped_means.mistake(
-    "left out the damping",
+# fmt: off
+damped_means.slip("left out the damping",
+    "(np.bincount(ids, minlength=n) + damping)", "np.maximum(np.bincount(ids, minlength=n), 1)",
     "These are plain means, which trust one rating as much as a hundred. The pretend zeros add nothing to "
-    "the sum: what do they add to?",
-)
-def _(ids: Array, values: Array, n: int, damping: float) -> Any:
-    return damped_means.reference(ids, values, n, 1e-12)
-
-
-@damped_means.mistake(
-    "damped by the total count",
+    "the sum: what do they add to?")
+damped_means.slip("damped by the total count", "np.bincount(ids, minlength=n)", "len(ids)",
     "You divide by the number of all the values. Each id has its own count, which is what lets a much-rated "
-    "film keep its mean while a rare one is pulled to zero.",
-)
-def _(ids: Array, values: Array, n: int, damping: float) -> Any:
-    return np.bincount(ids, values, n) / (len(ids) + damping)
-
-
-@damped_means.mistake(
-    "added the damping after dividing",
+    "film keep its mean while a rare one is pulled to zero.")
+damped_means.slip("added the damping after dividing",
+    "(np.bincount(ids, minlength=n) + damping)", "np.bincount(ids, minlength=n) + damping",
     "The damping is being added to the finished mean. It counts pretend ratings, so it belongs with the "
-    "count: look at your brackets.",
-)
-def _(ids: Array, values: Array, n: int, damping: float) -> Any:
-    return np.bincount(ids, values, n) / np.bincount(ids, minlength=n) + damping
+    "count: look at your brackets.")
 
 
 @damped_means.mistake(
@@ -80,38 +71,19 @@ def _(ids: Array, values: Array, n: int, damping: float) -> Any:
     return totals / (counts + damping)
 
 
-@damped_means.mistake(
-    "stopped at the largest id",
+damped_means.slip("stopped at the largest id", "totals =", "n = ids.max() + 1\ntotals =",
     "Your result ends at the largest id that occurs, so a later film with no ratings has no entry at all. "
-    "Does your code use `n`?",
-)
-def _(ids: Array, values: Array, n: int, damping: float) -> Any:
-    return damped_means.reference(ids, values, ids.max() + 1, damping)
-
-
-@damped_means.mistake(
-    "skipped the ids that never occur",
+    "Does your code use `n`?")
+damped_means.slip("skipped the ids that never occur",
+    "totals / (np.bincount(ids, minlength=n) + damping)",
+    "(totals / (np.bincount(ids, minlength=n) + damping))[np.unique(ids)]",
     "You return entries only for the ids that occur, so the later ones slide out of place. Position i must "
-    "always belong to id i.",
-)
-def _(ids: Array, values: Array, n: int, damping: float) -> Any:
-    return damped_means.reference(ids, values, n, damping)[np.unique(ids)]
-
-
-@damped_means.mistake(
-    "subtracted the mean again",
-    "You take the overall mean off the values. They are residuals already, so use them as they come.",
-)
-def _(ids: Array, values: Array, n: int, damping: float) -> Any:
-    return damped_means.reference(ids, values - values.mean(), n, damping)
-
-
-@damped_means.mistake(
-    "divided by n",
-    "`n` is how many ids there are. Each sum is divided by how often its own id occurs, plus the damping.",
-)
-def _(ids: Array, values: Array, n: int, damping: float) -> Any:
-    return np.bincount(ids, values, n) / (n + damping)
+    "always belong to id i.")
+damped_means.slip("subtracted the mean again", "weights=values", "weights=values - values.mean()",
+    "You take the overall mean off the values. They are residuals already, so use them as they come.")
+damped_means.slip("divided by n", "np.bincount(ids, minlength=n)", "n",
+    "`n` is how many ids there are. Each sum is divided by how often its own id occurs, plus the damping.")
+# fmt: on
 
 
 @damped_means.mistake(
@@ -145,6 +117,14 @@ fit_biases = Exercise(
         Group("users and films with none", 1, lambda rng, size: (*observed(rng, size, True), 3.0 - size % 2)),
     ],
     compare="roughly",
+    hints=(
+        "Write one turn first. If you knew the user biases, which N residuals would you give to "
+        "`damped_means`, and with which ids, to get the item biases?",
+        "Fix μ, and start the biases at zero. In each of 30 sweeps, fit the item biases to what μ and the "
+        "user biases leave of the ratings. Then fit the user biases to what μ and the new item biases leave.",
+        "There is a bias for each user, but a residual for each rating. Indexing the biases with `users` "
+        "lines them up. Take off only the other side's biases, never those that you are fitting.",
+    ),
 )
 
 
@@ -157,15 +137,6 @@ def biases_by_turns(args: Args, sweeps: int, users_first: bool) -> Any:
     return ratings.mean(), *biases
 
 
-def biases_from_leftovers(args: Args) -> Any:
-    users, items, ratings, shape, damping = args
-    ids, biases = (users, items), [np.zeros(n) for n in shape]
-    for side in [1, 0] * 30:
-        left = ratings - ratings.mean() - biases[0][users] - biases[1][items]
-        biases[side] = damped_means.reference(ids[side], left, shape[side], damping)
-    return ratings.mean(), *biases
-
-
 def biases_at_once(args: Args) -> Any:
     users, items, ratings, shape, damping = args
     X = np.hstack([np.eye(shape[0])[users], np.eye(shape[1])[items]])
@@ -173,16 +144,11 @@ def biases_at_once(args: Args) -> Any:
     return [ratings.mean(), both[: shape[0]].tolist(), both[shape[0] :].tolist()]
 
 
-@fit_biases.mistake(
-    "fitted each side alone",
+# fmt: off
+fit_biases.slip("fitted each side alone", " - user_biases[users]", "",
+    " - item_biases[items]", "",
     "Each kind of bias is fitted as if the other did not exist, so one high rating is credited in full both "
-    "to a generous user and to a good film. What should be taken off the ratings before each turn?",
-)
-def _(users: Array, items: Array, ratings: Array, shape: tuple[int, int], damping: float) -> Any:
-    sides = zip((users, items), shape)
-    return ratings.mean(), *(
-        damped_means.reference(ids, ratings - ratings.mean(), n, damping) for ids, n in sides
-    )
+    "to a generous user and to a good film. What should be taken off the ratings before each turn?")
 
 
 ONE_SWEEP = (
@@ -191,9 +157,8 @@ ONE_SWEEP = (
 )
 
 
-@fit_biases.mistake("stopped after one sweep, films first", ONE_SWEEP.format("films", "user biases"))
-def _(*args: Any) -> Any:
-    return biases_by_turns(args, 1, users_first=False)
+fit_biases.slip("stopped after one sweep, films first", "range(30)", "range(1)",
+    ONE_SWEEP.format("films", "user biases"))
 
 
 @fit_biases.mistake("stopped after one sweep, users first", ONE_SWEEP.format("users", "film biases"))
@@ -212,39 +177,22 @@ def _(users: Array, items: Array, ratings: Array, shape: tuple[int, int], dampin
     return ratings.mean(), *np.split(both, [shape[0]])
 
 
-@fit_biases.mistake(
-    "returned the film biases first",
-    "The values are right, but the users' biases come second in the result, and the films' last.",
-)
-def _(*args: Any) -> Any:
-    mu, user_biases, item_biases = fit_biases.reference(*args)
-    return mu, item_biases, user_biases
-
-
-@fit_biases.mistake(
-    "sized the biases by the ids present",
+fit_biases.slip("returned the film biases first",
+    "return mu, user_biases, item_biases", "return mu, item_biases, user_biases",
+    "The values are right, but the users' biases come second in the result, and the films' last.")
+fit_biases.slip("sized the biases by the ids present",
+    "mu, user_biases =", "shape = users.max() + 1, items.max() + 1\nmu, user_biases =",
     "Your arrays end at the last user or film that has a rating. We shall ask about the others too: `shape` "
-    "says how many there are.",
-)
-def _(users: Array, items: Array, ratings: Array, shape: tuple[int, int], damping: float) -> Any:
-    return fit_biases.reference(users, items, ratings, (users.max() + 1, items.max() + 1), damping)
-
-
-@fit_biases.mistake(
-    "took off both biases in each turn",
+    "says how many there are.")
+fit_biases.slip("took off both biases in each turn",
+    "mu, user_biases =", "item_biases = np.zeros(shape[1])\nmu, user_biases =",
+    "ratings - mu - user_biases[users]", "ratings - mu - user_biases[users] - item_biases[items]",
+    "mu - item_biases[items]", "mu - item_biases[items] - user_biases[users]",
     "Each turn takes off the old biases of the side that it is fitting, and then replaces them, so they "
-    "lose what they had learned. Take off only μ and the other side's biases.",
-)
-def _(*args: Any) -> Any:
-    return biases_from_leftovers(args)
-
-
-@fit_biases.mistake(
-    "multiplied the damping by N",
-    "Your biases are shrunk too far. `damping` is m itself, which already includes the factor N.",
-)
-def _(users: Array, items: Array, ratings: Array, shape: tuple[int, int], damping: float) -> Any:
-    return fit_biases.reference(users, items, ratings, shape, len(ratings) * damping)
+    "lose what they had learned. Take off only μ and the other side's biases.")
+fit_biases.slip("multiplied the damping by N", "for _ in", "damping = len(ratings) * damping\nfor _ in",
+    "Your biases are shrunk too far. `damping` is m itself, which already includes the factor N.")
+# fmt: on
 
 
 @fit_biases.also_right
@@ -273,48 +221,27 @@ factor_scores = Exercise(
             lambda rng, size: pairs(rng, size, *((1, 4) if size % 2 else (3, 1))),
         ),
     ],
+    hints=(
+        "Start with a single entry: it needs one row of U and one row of V. In the docstring's example, "
+        "entry 0 pairs [1, 2] with [4, -1].",
+        "Indexing a matrix with an array of row numbers picks all those rows, so you can make two tables, "
+        "each N by k. Multiply them entry by entry, and add up along each row. A matrix product would pair "
+        "every user with every film.",
+    ),
 )
-
-
-@factor_scores.mistake(
-    "paired every user with every film",
+# fmt: off
+factor_scores.slip("paired every user with every film", "np.sum(U[users] * V[items], axis=1)", "U[users] @ V[items].T",
     "You score every listed user against every listed film. Only N pairs are asked for: the first user with "
-    "the first film, the second with the second, and so on.",
-)
-def _(U: Array, V: Array, users: Array, items: Array) -> Any:
-    return U[users] @ V[items].T
-
-
-@factor_scores.mistake(
-    "returned the whole matrix",
-    "This is all of UVᵀ, a score for every user and every film. `users` and `items` say which entries are wanted.",
-)
-def _(U: Array, V: Array, users: Array, items: Array) -> Any:
-    return U @ V.T
-
-
-@factor_scores.mistake(
-    "never summed over the factors",
-    "You have the k products for each pair. A dot product has one more step, which turns them into one number.",
-)
-def _(U: Array, V: Array, users: Array, items: Array) -> Any:
-    return U[users] * V[items]
-
-
-@factor_scores.mistake(
-    "summed over the pairs",
-    "You get one number for each factor, because you add up over the pairs. Which axis runs over the factors?",
-)
-def _(U: Array, V: Array, users: Array, items: Array) -> Any:
-    return (U[users] * V[items]).sum(axis=0)
-
-
-@factor_scores.mistake(
-    "summed everything",
-    "All the pairs have been added into one number. Each pair needs its own sum, over its k factors.",
-)
-def _(U: Array, V: Array, users: Array, items: Array) -> Any:
-    return (U[users] * V[items]).sum()
+    "the first film, the second with the second, and so on.")
+factor_scores.slip("returned the whole matrix", "np.sum(U[users] * V[items], axis=1)", "U @ V.T",
+    "This is all of UVᵀ, a score for every user and every film. `users` and `items` say which entries are wanted.")
+factor_scores.slip("never summed over the factors", "np.sum(U[users] * V[items], axis=1)", "U[users] * V[items]",
+    "You have the k products for each pair. A dot product has one more step, which turns them into one number.")
+factor_scores.slip("summed over the pairs", "axis=1", "axis=0",
+    "You get one number for each factor, because you add up over the pairs. Which axis runs over the factors?")
+factor_scores.slip("summed everything", ", axis=1", "",
+    "All the pairs have been added into one number. Each pair needs its own sum, over its k factors.")
+# fmt: on
 
 
 @factor_scores.also_right
@@ -348,85 +275,45 @@ sgd_step = Exercise(
         Group("λ = 0", 1.5, lambda rng, size: one_rating(rng, size, False)),
         Group("with a penalty", 1.5, lambda rng, size: one_rating(rng, size, True)),
     ],
+    hints=(
+        "First find the error, a single number: the rating minus the prediction. In the docstring's example it is 3.",
+        "Then follow the two update rules above, with that one error in both. Give the results new names: if "
+        "you overwrite u first, v's update will use the wrong u.",
+    ),
 )
 STALE = (
     "Your new {0} is right, but {1} is then moved using that new {0}. Both gradients belong to the point where "
     "the step began. Beware that `old = {0}` makes no copy, so `{0} += ...` changes `old` too."
 )
-
-
-@sgd_step.mistake("moved v using the new u", STALE.format("u", "v"))
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    new = step(u, v, rating - u @ v, lr, lam)[0]
-    return new, step(new, v, rating - u @ v, lr, lam)[1]
-
-
-@sgd_step.mistake("moved u using the new v", STALE.format("v", "u"))
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    new = step(u, v, rating - u @ v, lr, lam)[1]
-    return step(u, new, rating - u @ v, lr, lam)[0], new
-
-
-@sgd_step.mistake(
-    "reversed the error",
+# fmt: off
+sgd_step.slip("moved v using the new u",
+    "return u + lr * (error * v - lam * u),", "u = u + lr * (error * v - lam * u)\nreturn u,",
+    STALE.format("u", "v"))
+sgd_step.slip("moved u using the new v", ", v + lr * (error * u - lam * v)", ", v",
+    "return", "v = v + lr * (error * u - lam * v)\nreturn",
+    STALE.format("v", "u"))
+sgd_step.slip("reversed the error", "rating - u @ v", "u @ v - rating",
     "Your step makes the error larger. If the rating is above the prediction, should u move towards v or away "
-    "from it? Check which is subtracted from which.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    return step(u, v, u @ v - rating, lr, lam)
-
-
-@sgd_step.mistake(
-    "kept the factor 2",
-    "Your step is twice as long as ours. The gradient does have a 2, but here the learning rate has absorbed it.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    return sgd_step.reference(u, v, rating, 2 * lr, lam)
-
-
-@sgd_step.mistake(
-    "multiplied entry by entry",
+    "from it? Check which is subtracted from which.")
+sgd_step.slip("kept the factor 2", "error =", "lr = 2 * lr\nerror =",
+    "Your step is twice as long as ours. The gradient does have a 2, but here the learning rate has absorbed it.")
+sgd_step.slip("multiplied entry by entry", "u @ v", "u * v",
     "You have a separate error for each factor. The prediction is one number, the dot product, and all k "
-    "factors share its error.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    return step(u, v, rating - u * v, lr, lam)
-
-
-@sgd_step.mistake(
-    "left out the penalty",
+    "factors share its error.")
+sgd_step.slip("left out the penalty", " - lam * u", "",
+    " - lam * v", "",
     "Nothing shrinks the factors. Even when the error is zero, a step should pull both vectors a little "
-    "towards the origin.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    return sgd_step.reference(u, v, rating, lr, 0)
-
-
-@sgd_step.mistake(
-    "kept the penalty outside the learning rate",
+    "towards the origin.")
+sgd_step.slip("kept the penalty outside the learning rate", "lr * (error * v - lam * u)", "lr * (error * v) - lam * u",
+    "lr * (error * u - lam * v)", "lr * (error * u) - lam * v",
     "Your penalty acts at full strength however small the step. It is part of the gradient, so the learning "
-    "rate scales it too.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    return sgd_step.reference(u, v, rating, lr, lam / lr)
-
-
-@sgd_step.mistake(
-    "reversed the penalty",
-    "Your penalty makes the factors grow. It charges for their size, so which way is downhill?",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    return sgd_step.reference(u, v, rating, lr, -lam)
-
-
-@sgd_step.mistake(
-    "shrank v by u",
-    "Your new u is right, but the penalty in v's update uses u. Each vector is shrunk in proportion to "
-    "itself.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    new_u, new_v = sgd_step.reference(u, v, rating, lr, lam)
-    return new_u, new_v + lr * lam * (v - u)
+    "rate scales it too.")
+sgd_step.slip("reversed the penalty", "- lam * u", "+ lam * u",
+    "- lam * v", "+ lam * v",
+    "Your penalty makes the factors grow. It charges for their size, so which way is downhill?")
+sgd_step.slip("shrank v by u", "lam * v", "lam * u",
+    "Your new u is right, but the penalty in v's update uses u. Each vector is shrunk in proportion to itself.")
+# fmt: on
 
 
 @sgd_step.also_right
@@ -449,6 +336,14 @@ saturating_step = Exercise(
         Group("λ = 0", 2, lambda rng, size: one_rating(rng, size, False, limit=2)),
         Group("with a penalty", 1, lambda rng, size: one_rating(rng, size, True, limit=2)),
     ],
+    hints=(
+        "Give each link of the chain its own name: the score, its sigmoid, the prediction in stars, and the "
+        "error. In the docstring's example they are 0, 0.5, 2.75 and 2.",
+        "The prediction is the sigmoid, stretched and then lifted. Which of those two changes its slope? Multiply "
+        "the error by that slope, and use the product where `sgd_step` uses the error. The penalty stays as it was.",
+        "In the example the slope is 1.125. The formula for σ′ takes the sigmoid's value, and not the score "
+        "or the prediction.",
+    ),
 )
 
 
@@ -458,130 +353,44 @@ def through_sigmoid(u: Array, v: Array, rating: float) -> tuple[float, float]:
     return rating - (0.5 + 4.5 * sigma), sigma
 
 
-@saturating_step.mistake(
-    "left out the sigmoid's slope",
+# fmt: off
+saturating_step.slip("left out the sigmoid's slope", " * 4.5 * share * (1 - share)", "",
     "Your prediction saturates, but your step does not know it. Where the sigmoid is flat, moving the score "
-    "hardly moves the prediction: the chain rule puts that slope into the gradient.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    return step(u, v, through_sigmoid(u, v, rating)[0], lr, lam)
-
-
-@saturating_step.mistake(
-    "forgot the stretch in the slope",
+    "hardly moves the prediction: the chain rule puts that slope into the gradient.")
+saturating_step.slip("forgot the stretch in the slope", "4.5 * share * (1 - share)", "share * (1 - share)",
     "You use the slope of σ itself. The prediction is σ stretched over the scale of stars: what does "
-    "stretching a curve upwards do to its slope?",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    error, sigma = through_sigmoid(u, v, rating)
-    return step(u, v, error * sigma * (1 - sigma), lr, lam)
-
-
-@saturating_step.mistake(
-    "measured the error before the sigmoid",
-    "Your error compares the rating with the raw score. It should compare it with the prediction, in stars.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    sigma = through_sigmoid(u, v, rating)[1]
-    return step(u, v, (rating - u @ v) * 4.5 * sigma * (1 - sigma), lr, lam)
-
-
-@saturating_step.mistake(
-    "put the prediction into the slope formula",
-    "The formula for σ′ takes σ, which lies between 0 and 1. You give it the prediction in stars.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    error = through_sigmoid(u, v, rating)[0]
-    return step(u, v, error * 4.5 * (rating - error) * (1 - rating + error), lr, lam)
-
-
-@saturating_step.mistake(
-    "scaled the penalty by the slope",
+    "stretching a curve upwards do to its slope?")
+saturating_step.slip("measured the error before the sigmoid", "0.5 - 4.5 * share", "u @ v",
+    "Your error compares the rating with the raw score. It should compare it with the prediction, in stars.")
+saturating_step.slip("put the prediction into the slope formula",
+    "share * (1 - share)", "(0.5 + 4.5 * share) * (1 - (0.5 + 4.5 * share))",
+    "The formula for σ′ takes σ, which lies between 0 and 1. You give it the prediction in stars.")
+saturating_step.slip("scaled the penalty by the slope", "return", "lam = lam * 4.5 * share * (1 - share)\nreturn",
     "The slope multiplies your penalty as well. The penalty depends on u and v directly, and never passes "
-    "through the sigmoid.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    sigma = through_sigmoid(u, v, rating)[1]
-    return saturating_step.reference(u, v, rating, lr, lam * 4.5 * sigma * (1 - sigma))
-
-
-@saturating_step.mistake("moved v using the new u", STALE.format("u", "v"))
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    error, sigma = through_sigmoid(u, v, rating)
-    new = saturating_step.reference(u, v, rating, lr, lam)[0]
-    return new, step(new, v, error * 4.5 * sigma * (1 - sigma), lr, lam)[1]
-
-
-@saturating_step.mistake(
-    "began the scale at zero",
-    "Your prediction runs from 0 to 4.5 stars. Where does the scale begin?",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    return saturating_step.reference(u, v, rating + 0.5, lr, lam)
-
-
-@saturating_step.mistake(
-    "mirrored the sigmoid",
-    "Your prediction falls as the score rises. Look at the sign inside the exponential.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    error, sigma = through_sigmoid(u, v, rating)
-    return step(u, v, (error + 4.5 * (2 * sigma - 1)) * 4.5 * sigma * (1 - sigma), lr, lam)
-
-
-@saturating_step.mistake(
-    "subtracted only part of the prediction",
-    "Your error takes off the 0.5 but adds the rest of the prediction. Look at your brackets.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    error, sigma = through_sigmoid(u, v, rating)
-    return step(u, v, (error + 9 * sigma) * 4.5 * sigma * (1 - sigma), lr, lam)
-
-
-@saturating_step.mistake(
-    "kept the 0.5 in the slope",
-    "The 0.5 is still in your slope. Does lifting a whole curve make it any steeper?",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    error, sigma = through_sigmoid(u, v, rating)
-    return step(u, v, error * (0.5 + 4.5 * sigma * (1 - sigma)), lr, lam)
-
-
-@saturating_step.mistake(
-    "passed the error to sgd_step as a rating",
+    "through the sigmoid.")
+saturating_step.slip("moved v using the new u",
+    "return u + lr * (push * v - lam * u),", "u = u + lr * (push * v - lam * u)\nreturn u,",
+    STALE.format("u", "v"))
+saturating_step.slip("began the scale at zero", " - 0.5", "",
+    "Your prediction runs from 0 to 4.5 stars. Where does the scale begin?")
+saturating_step.slip("mirrored the sigmoid", "-(u @ v)", "u @ v",
+    "Your prediction falls as the score rises. Look at the sign inside the exponential.")
+saturating_step.slip("subtracted only part of the prediction", "- 4.5", "+ 4.5",
+    "Your error takes off the 0.5 but adds the rest of the prediction. Look at your brackets.")
+saturating_step.slip("kept the 0.5 in the slope", "4.5 * share * (1 - share)", "(0.5 + 4.5 * share * (1 - share))",
+    "The 0.5 is still in your slope. Does lifting a whole curve make it any steeper?")
+saturating_step.slip("passed the error to sgd_step as a rating",
+    "u + lr * (push * v - lam * u), v + lr * (push * u - lam * v)", "sgd_step(u, v, push, lr, lam)",
     "The score u·v is taken off your finished error once more. `sgd_step` expects a rating, and works out"
-    " an error of its own.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    error, sigma = through_sigmoid(u, v, rating)
-    return sgd_step.reference(u, v, error * 4.5 * sigma * (1 - sigma), lr, lam)
-
-
-@saturating_step.mistake(
-    "left out the error",
-    "Your step is the same whatever the rating. The slope multiplies the error, and does not replace it.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    sigma = through_sigmoid(u, v, rating)[1]
-    return step(u, v, 4.5 * sigma * (1 - sigma), lr, lam)
-
-
-@saturating_step.mistake(
-    "put the score into the slope formula",
-    "The formula for σ′ takes σ, which lies between 0 and 1. You give it the raw score.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    return step(u, v, through_sigmoid(u, v, rating)[0] * 4.5 * (u @ v) * (1 - u @ v), lr, lam)
-
-
-@saturating_step.mistake(
-    "measured the error from σ itself",
+    " an error of its own.")
+saturating_step.slip("left out the error", "(rating - 0.5 - 4.5 * share) * ", "",
+    "Your step is the same whatever the rating. The slope multiplies the error, and does not replace it.")
+saturating_step.slip("put the score into the slope formula", "share * (1 - share)", "(u @ v) * (1 - u @ v)",
+    "The formula for σ′ takes σ, which lies between 0 and 1. You give it the raw score.")
+saturating_step.slip("measured the error from σ itself", "0.5 - 4.5 * share", "share",
     "Your error compares the rating with σ, which lies between 0 and 1. The prediction is σ stretched over "
-    "the scale of stars.",
-)
-def _(u: Array, v: Array, rating: float, lr: float, lam: float) -> Any:
-    sigma = through_sigmoid(u, v, rating)[1]
-    return step(u, v, (rating - sigma) * 4.5 * sigma * (1 - sigma), lr, lam)
+    "the scale of stars.")
+# fmt: on
 
 
 @saturating_step.also_right
@@ -613,6 +422,14 @@ def extreme_scores(rng: Rng, size: int) -> Args:
 multilogistic_loss = Exercise(
     "multilogistic_loss",
     [Group("ordinary scores", 2, scored_levels), Group("scores near ±1000", 1, extreme_scores)],
+    hints=(
+        "Each row is a separate softmax. Before anything else, subtract from every row its own largest "
+        "score: its probabilities stay the same, and no exponential can overflow.",
+        "Take exponentials, and divide each row by its own total. From each row pick the one entry in the "
+        "column that `levels` names. Take minus the log of those N probabilities, and average.",
+        "Look up `keepdims`, which lets one number for each row line up with the rows. To pick one entry "
+        "from each row, index with two arrays: the row numbers and the columns.",
+    ),
 )
 
 
@@ -624,23 +441,13 @@ def of_chosen(table: Array, levels: Array) -> Array:
     return np.take_along_axis(table, levels[:, None], axis=1)
 
 
-@multilogistic_loss.mistake(
-    "let the exponentials overflow",
+# fmt: off
+multilogistic_loss.slip("let the exponentials overflow", " - scores.max(axis=1, keepdims=True)", "",
     "The formula is right, but e to the 1000 is infinite in floating point, and e to the -1000 is zero. What "
-    "could you subtract from each row first? One number for the whole table cannot suit rows that lie far apart.",
-)
-def _(scores: Array, levels: Array) -> Any:
-    return -np.log(of_chosen(np.exp(scores) / np.exp(scores).sum(1, keepdims=True), levels)).mean()
-
-
-@multilogistic_loss.mistake(
-    "shifted all rows by one number",
+    "could you subtract from each row first? One number for the whole table cannot suit rows that lie far apart.")
+multilogistic_loss.slip("shifted all rows by one number", "axis=1, keepdims=True", "",
     "You subtract one number from the whole table. That rescues the highest row, but a row far below it "
-    "becomes all zeros. Each row needs its own shift.",
-)
-def _(scores: Array, levels: Array) -> Any:
-    lowered = scores - scores.max()
-    return np.mean(np.log(np.exp(lowered).sum(1, keepdims=True)) - of_chosen(lowered, levels))
+    "becomes all zeros. Each row needs its own shift.")
 
 
 @multilogistic_loss.mistake(
@@ -660,65 +467,27 @@ def _(scores: Array, levels: Array) -> Any:
     return -np.log(of_chosen(softmax(scores, None), levels)).mean()
 
 
-@multilogistic_loss.mistake(
-    "summed without averaging",
-    "Your loss grows with the number of ratings. It should be the mean over the rows.",
-)
-def _(scores: Array, levels: Array) -> Any:
-    return len(levels) * multilogistic_loss.reference(scores, levels)
-
-
-@multilogistic_loss.mistake(
-    "took every chosen column from every row",
+multilogistic_loss.slip("summed without averaging", "np.mean", "np.sum",
+    "Your loss grows with the number of ratings. It should be the mean over the rows.")
+multilogistic_loss.slip("took every chosen column from every row",
+    "chosen = shifted[np.arange(len(levels)), levels]", "chosen = shifted[:, levels].T",
     "Indexing with `[:, levels]` takes all the chosen columns from every row. Row j should give just one "
-    "entry, at its own level.",
-)
-def _(scores: Array, levels: Array) -> Any:
-    return -np.log(softmax(scores)[:, levels]).mean()
-
-
-@multilogistic_loss.mistake(
-    "returned the log-likelihood",
-    "The logarithm of a probability is negative, and higher is better. A loss is the other way up.",
-)
-def _(scores: Array, levels: Array) -> Any:
-    return -multilogistic_loss.reference(scores, levels)
-
-
-@multilogistic_loss.mistake(
-    "shifted by rows but totalled by columns",
-    "You shift each row, but then divide by the totals of the columns. Each rating's probabilities must "
-    "add up to 1.",
-)
-def _(scores: Array, levels: Array) -> Any:
-    lifted = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return -np.log(of_chosen(lifted / lifted.sum(axis=0), levels)).mean()
-
-
-@multilogistic_loss.mistake(
-    "shifted by rows but totalled the table",
-    "You shift each row, but then divide by one total for the whole table. Each row needs its own.",
-)
-def _(scores: Array, levels: Array) -> Any:
-    lifted = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return -np.log(of_chosen(lifted / lifted.sum(), levels)).mean()
-
-
-@multilogistic_loss.mistake(
-    "averaged before the logarithm",
+    "entry, at its own level.")
+multilogistic_loss.slip("returned the log-likelihood", "np.mean", "-np.mean",
+    "The logarithm of a probability is negative, and higher is better. A loss is the other way up.")
+multilogistic_loss.slip("shifted by rows but totalled by columns", "sum(axis=1)", "sum(axis=0)[levels]",
+    "You shift each row, but then divide by the totals of the columns. Each rating's probabilities must add up to 1.")
+multilogistic_loss.slip("shifted by rows but totalled the table", "sum(axis=1)", "sum()",
+    "You shift each row, but then divide by one total for the whole table. Each row needs its own.")
+multilogistic_loss.slip("averaged before the logarithm",
+    "np.mean(np.log(np.exp(shifted).sum(axis=1)) - chosen)",
+    "-np.log(np.mean(np.exp(chosen) / np.exp(shifted).sum(axis=1)))",
     "You take the logarithm of the mean probability, which lets good rows hide a terrible one. Each "
-    "rating has its own surprise, and those are averaged.",
-)
-def _(scores: Array, levels: Array) -> Any:
-    return -np.log(of_chosen(softmax(scores), levels).mean())
-
-
-@multilogistic_loss.mistake(
-    "returned a loss for each row",
-    "These are the surprises of the separate ratings. One step remains, to make them one number.",
-)
-def _(scores: Array, levels: Array) -> Any:
-    return -np.log(of_chosen(softmax(scores), levels)).ravel()
+    "rating has its own surprise, and those are averaged.")
+multilogistic_loss.slip("returned a loss for each row",
+    "np.mean(np.log(np.exp(shifted).sum(axis=1)) - chosen)", "np.log(np.exp(shifted).sum(axis=1)) - chosen",
+    "These are the surprises of the separate ratings. One step remains, to make them one number.")
+# fmt: on
 
 
 @multilogistic_loss.also_right
@@ -743,6 +512,14 @@ fit_users = Exercise(
         Group("more factors than ratings", 1, lambda rng, size: factor_problem(rng, size, False, 4 + size)),
         Group("users with no ratings", 1, lambda rng, size: factor_problem(rng, size, True, 2)),
     ],
+    hints=(
+        "Solve for one user first. Comparing `users` with their number gives a mask of their ratings. That "
+        "mask picks y from `ratings`, and picks from `items` the rows of V that make X.",
+        "Start U as zeros, and loop over the users. Skip any who have no ratings. For the others, build the "
+        "k by k matrix and the right-hand side of the equation above, and solve, as in week 1's `ridge`.",
+        "n_u is the number of this user's ratings, and not `n_users`. In the docstring's example it is 2 for "
+        "user 0, whose matrix has 2 and 5 on its diagonal.",
+    ),
 )
 
 
@@ -756,101 +533,39 @@ def by_user(V: Array, users: Array, items: Array, ratings: Array, n_users: int) 
     return [(V[items[users == user]], ratings[users == user]) for user in range(n_users)]
 
 
-@fit_users.mistake(
-    "dropped the factor n_u",
+# fmt: off
+fit_users.slip("dropped the factor n_u", "len(rows) * lam", "lam",
     "Your penalty is the same for a user with one rating as for a user with fifty. Here every rating carries "
     "one, just as λ was multiplied by N in week 1. If you do multiply by a count, print it: `np.where` "
-    "returns a tuple of length 1.",
-)
-def _(V: Array, users: Array, items: Array, ratings: Array, n_users: int, lam: float) -> Any:
-    return [ridge(X, y, lam) for X, y in by_user(V, users, items, ratings, n_users)]
-
-
-@fit_users.mistake(
-    "scaled the penalty by all the ratings",
+    "returns a tuple of length 1.")
+fit_users.slip("scaled the penalty by all the ratings", "len(rows) * lam", "len(ratings) * lam",
     "You multiply λ by the number of everybody's ratings. Each user is a regression of their own: how many "
-    "rows does it have?",
-)
-def _(V: Array, users: Array, items: Array, ratings: Array, n_users: int, lam: float) -> Any:
-    return [ridge(X, y, len(ratings) * lam) for X, y in by_user(V, users, items, ratings, n_users)]
-
-
-@fit_users.mistake(
-    "fitted the blanks as zeros",
+    "rows does it have?")
+fit_users.slip("fitted the blanks as zeros", "X.T @ X", "V.T @ V",
     "Films that the user never rated are in your XᵀX, which treats each of them as a rating of 0. X should "
-    "hold only the films that this user rated.",
-)
-def _(V: Array, users: Array, items: Array, ratings: Array, n_users: int, lam: float) -> Any:
-    R = np.zeros((n_users, len(V)))
-    R[users, items] = ratings
-    return [ridge(V, row, np.count_nonzero(row) * lam) for row in R]
-
-
-@fit_users.mistake(
-    "added λ to every entry",
-    "Adding a number to a matrix adds it to every entry. The penalty belongs on the diagonal alone.",
-)
-def _(V: Array, users: Array, items: Array, ratings: Array, n_users: int, lam: float) -> Any:
-    problems = by_user(V, users, items, ratings, n_users)
-    return [np.linalg.pinv(X.T @ X + len(y) * lam) @ X.T @ y for X, y in problems]
-
-
-@fit_users.mistake(
-    "solved for a user with no ratings",
+    "hold only the films that this user rated.")
+fit_users.slip("added λ to every entry",
+    "np.linalg.solve(X.T @ X + len(rows) * lam * identity, X.T @ ratings[rows])",
+    "np.linalg.pinv(X.T @ X + len(rows) * lam) @ X.T @ ratings[rows]",
+    "Adding a number to a matrix adds it to every entry. The penalty belongs on the diagonal alone.")
+fit_users.slip("solved for a user with no ratings", "if len(rows)", "if user < n_users",
     "For a user with no ratings both sides of the equation are zero, penalty included, so it has no single "
-    "solution. The docstring says what such a user gets.",
-)
-def _(V: Array, users: Array, items: Array, ratings: Array, n_users: int, lam: float) -> Any:
-    problems = by_user(V, users, items, ratings, n_users)
-    return [np.linalg.solve(X.T @ X + len(y) * lam * np.eye(V.shape[1]), X.T @ y) for X, y in problems]
-
-
-@fit_users.mistake(
-    "left out the users with no ratings",
+    "solution. The docstring says what such a user gets.")
+fit_users.slip("left out the users with no ratings", "return U", "return U[np.unique(users)]",
     "You return rows only for the users who have ratings, so the later ones slide out of place. Row u must "
-    "always belong to user u.",
-)
-def _(V: Array, users: Array, items: Array, ratings: Array, n_users: int, lam: float) -> Any:
-    return fit_users.reference(V, users, items, ratings, n_users, lam)[np.unique(users)]
-
-
-@fit_users.mistake(
-    "took n_users for n_u",
-    "You multiply λ by the number of users. In the equation, n_u is how many ratings this one user has "
-    "given.",
-)
-def _(V: Array, users: Array, items: Array, ratings: Array, n_users: int, lam: float) -> Any:
-    return [ridge(X, y, n_users * lam) for X, y in by_user(V, users, items, ratings, n_users)]
-
-
-@fit_users.mistake(
-    "put X and y in different orders",
+    "always belong to user u.")
+fit_users.slip("took n_users for n_u", "len(rows) * lam", "n_users * lam",
+    "You multiply λ by the number of users. In the equation, n_u is how many ratings this one user has given.")
+fit_users.slip("put X and y in different orders", "items[rows]", "np.sort(items[rows])",
+    "np.argsort(users)", 'np.argsort(users, kind="stable")',
     "Your X is in the order of the films' ids, and your y in the order of the ratings. Each row of X must"
-    " belong to the rating beside it.",
-)
-def _(V: Array, users: Array, items: Array, ratings: Array, n_users: int, lam: float) -> Any:
-    masks = users == np.arange(n_users)[:, None]
-    return [ridge(V[np.sort(items[own])], ratings[own], own.sum() * lam) for own in masks]
-
-
-@fit_users.mistake(
-    "skipped users with few ratings",
+    " belong to the rating beside it.")
+fit_users.slip("skipped users with few ratings", "if len(rows)", "if len(rows) >= V.shape[1]",
     "Users with fewer than k ratings get zeros from you. Thanks to the penalty, one rating is enough for "
-    "a single solution.",
-)
-def _(V: Array, users: Array, items: Array, ratings: Array, n_users: int, lam: float) -> Any:
-    problems = by_user(V, users, items, ratings, n_users)
-    return [ridge(X, y, len(y) * lam) * (len(y) >= V.shape[1]) for X, y in problems]
-
-
-@fit_users.mistake(
-    "returned after the first user",
-    "Only the first user has been fitted. Is your `return` inside the loop?",
-)
-def _(V: Array, users: Array, items: Array, ratings: Array, n_users: int, lam: float) -> Any:
-    U = fit_users.reference(V, users, items, ratings, n_users, lam)
-    U[1:] = 0
-    return U
+    "a single solution.")
+fit_users.slip("returned after the first user", "if len(rows)", "if len(rows) and user == 0",
+    "Only the first user has been fitted. Is your `return` inside the loop?")
+# fmt: on
 
 
 @fit_users.also_right
@@ -875,83 +590,37 @@ als = Exercise(
         Group("several sweeps", 1, lambda rng, size: (*factor_problem(rng, size, False, 2), 2 + size % 2)),
         Group("users and films with none", 1, lambda rng, size: (*factor_problem(rng, size, True, 2), 2)),
     ],
+    hints=(
+        "A sweep is two calls of your `fit_users`. The first is the ordinary one. For the second, pretend "
+        "that the films are the users, and that they have rated the people.",
+        "In the films' turn, three things change: the factors that stand still, the order of the two arrays "
+        "of ids, and the number of rows to fit. The starting V tells you how many films there are.",
+        "Each call must use the result of the call just before it. In the docstring's example, U becomes "
+        "[[2]] first, and V is fitted to that.",
+    ),
 )
-
-
-@als.mistake(
-    "restarted every sweep",
+# fmt: off
+als.slip("restarted every sweep", "range(sweeps)", "range(1)",
     "Your result is that of a single sweep, however many are asked for. Does each sweep begin from the V that "
-    "the last one found?",
-)
-def _(*args: Any) -> Any:
-    return als.reference(*args[:-1], 1)
-
-
-@als.mistake(
-    "never refitted the films",
+    "the last one found?")
+als.slip("never refitted the films", "V = fit_users(U, items, users, ratings, len(V), lam)", "",
     "V comes back as it went in. Once the users are fitted, it is their turn to stand still while the films "
-    "are fitted to them.",
-)
-def _(*args: Any) -> Any:
-    return fit_users.reference(*args[:-1]), args[0]
-
-
-@als.mistake(
-    "did not swap users and films",
+    "are fitted to them.")
+als.slip("did not swap users and films", "U, items, users", "U, users, items",
     "In the films' turn, the films are the ones being fitted and the users stand still. Every argument that "
-    "says who is who has to change places, and so does the number of rows.",
-)
-def _(V: Array, users: Array, items: Array, ratings: Array, n_users: int, lam: float, sweeps: int) -> Any:
-    for _ in range(sweeps):
-        U = fit_users.reference(V, users, items, ratings, n_users, lam)
-        V = fit_users.reference(U, users, items, ratings, len(V), lam)
-    return U, V
-
-
-@als.mistake(
-    "ran one sweep too many",
-    "This is the result of one more sweep than was asked for. Count your loop's turns.",
-)
-def _(*args: Any) -> Any:
-    return als.reference(*args[:-1], args[-1] + 1)
-
-
-@als.mistake(
-    "refitted the users at the end",
+    "says who is who has to change places, and so does the number of rows.")
+als.slip("ran one sweep too many", "sweeps", "sweeps + 1",
+    "This is the result of one more sweep than was asked for. Count your loop's turns.")
+als.slip("refitted the users at the end", "return U", "return fit_users(V, users, items, ratings, n_users, lam)",
     "Your V is right, but your U has had an extra turn after it. That does no harm in practice, but here a "
-    "sweep ends with the films.",
-)
-def _(*args: Any) -> Any:
-    V = als.reference(*args)[1]
-    return fit_users.reference(V, *args[1:-1]), V
-
-
-@als.mistake(
-    "lost the unrated films",
-    "Your V needs a row for every film, rated or not. The starting V tells you how many films there are.",
-)
-def _(*args: Any) -> Any:
-    U, V = als.reference(*args)
-    return U, V[: args[2].max() + 1]
-
-
-@als.mistake(
-    "returned V first",
-    "The values are right, but U comes first in the result.",
-)
-def _(*args: Any) -> Any:
-    return als.reference(*args)[::-1]
-
-
-@als.mistake(
-    "fitted the films to V",
-    "In the films' turn you hold V still again. Whose factors should the films be fitted to?",
-)
-def _(V: Array, users: Array, items: Array, ratings: Array, n_users: int, lam: float, sweeps: int) -> Any:
-    for _ in range(sweeps):
-        U = fit_users.reference(V, users, items, ratings, n_users, lam)
-        V = fit_users.reference(V, items, users, ratings, len(V), lam)
-    return U, V
+    "sweep ends with the films.")
+als.slip("lost the unrated films", "len(V)", "items.max() + 1",
+    "Your V needs a row for every film, rated or not. The starting V tells you how many films there are.")
+als.slip("returned V first", "U, V", "V, U",
+    "The values are right, but U comes first in the result.")
+als.slip("fitted the films to V", "U, items", "V, items",
+    "In the films' turn you hold V still again. Whose factors should the films be fitted to?")
+# fmt: on
 
 
 @als.also_right
@@ -966,11 +635,6 @@ def blended(P_val: Array, y_val: Array, P_new: Array) -> Array:
     """Least squares with an intercept, by centring, and not clipped."""
     centre = P_val.mean(axis=0)
     return y_val.mean() + (P_new - centre) @ np.linalg.pinv(P_val - centre) @ y_val
-
-
-def blend_weights(P_val: Array, y_val: Array) -> Array:
-    """The intercept first."""
-    return np.linalg.pinv(np.insert(P_val, 0, 1, axis=1)) @ y_val
 
 
 def held_out(rng: Rng, size: int, models: int, off_scale: bool) -> Args:
@@ -995,84 +659,40 @@ stack = Exercise(
         Group("one model", 0.5, lambda rng, size: held_out(rng, size, 1, False)),
         Group("predictions off the scale", 1, lambda rng, size: held_out(rng, size, 2, True)),
     ],
+    hints=(
+        "This is week 1's least squares. The features are the models' predictions, and the labels are the "
+        "true ratings. You fit on one table, and predict for the other.",
+        "Put a column of ones beside `P_val`, and fit the J + 1 coefficients (`np.linalg.lstsq` returns them first "
+        "of four results). Apply them to `P_new`, with its ones in the same place. Finish with `np.clip`.",
+        "In the docstring's example the intercept is -3 and the weight is 2, so the second prediction is 6 "
+        "before clipping.",
+    ),
 )
-
-
-@stack.mistake(
-    "left out the intercept",
+# fmt: off
+stack.slip("left out the intercept", "np.ones", "np.zeros",
     "Your blend has no constant term, so it cannot correct models that all run high or stay too near the mean. "
-    "How did week 1 give least squares an intercept?",
-)
-def _(P_val: Array, y_val: Array, P_new: Array) -> Any:
-    return (P_new @ np.linalg.pinv(P_val) @ y_val).clip(0.5, 5)
-
-
-@stack.mistake(
-    "took the plain average",
+    "How did week 1 give least squares an intercept?")
+stack.slip("took the plain average", "weights[0] + P_new @ weights[1:]", "P_new.mean(axis=1)",
     "This is the plain average, which never looks at `y_val`. Stacking learns from those ratings how far to "
-    "trust each model.",
-)
-def _(P_val: Array, y_val: Array, P_new: Array) -> Any:
-    return P_new.mean(axis=1).clip(0.5, 5)
-
-
-@stack.mistake(
-    "returned the weights",
-    "These are the intercept and the weights. The caller wants what they predict for `P_new`.",
-)
-def _(P_val: Array, y_val: Array, P_new: Array) -> Any:
-    return blend_weights(P_val, y_val)
-
-
-@stack.mistake(
-    "predicted the validation rows",
-    "You predict the rows that the weights were fitted to. Those only teach the weights: apply them to `P_new`.",
-)
-def _(P_val: Array, y_val: Array, P_new: Array) -> Any:
-    return stack.reference(P_val, y_val, P_val)
-
-
-@stack.mistake(
-    "did not clip",
+    "trust each model.")
+stack.slip("returned the weights", "np.clip(weights[0] + P_new @ weights[1:], 0.5, 5)", "weights",
+    "These are the intercept and the weights. The caller wants what they predict for `P_new`.")
+stack.slip("predicted the validation rows", "P_new", "P_val",
+    "You predict the rows that the weights were fitted to. Those only teach the weights: apply them to `P_new`.")
+stack.slip("did not clip", "np.clip(weights[0] + P_new @ weights[1:], 0.5, 5)", "weights[0] + P_new @ weights[1:]",
     "Weights that add up to more than 1 can carry a prediction off the scale. No rating lies out there, so "
-    "the nearest end is always a better guess.",
-)
-def _(P_val: Array, y_val: Array, P_new: Array) -> Any:
-    return blended(P_val, y_val, P_new)
-
-
-@stack.mistake("clipped at one star", "MovieLens has half stars, so the scale begins lower than you have it.")
-def _(P_val: Array, y_val: Array, P_new: Array) -> Any:
-    return blended(P_val, y_val, P_new).clip(1, 5)
-
-
-@stack.mistake(
-    "fitted the intercept but never added it",
-    "Your weights are right, but the intercept that was fitted with them is missing from the predictions.",
-)
-def _(P_val: Array, y_val: Array, P_new: Array) -> Any:
-    weights = blend_weights(P_val, y_val)
-    return (P_new @ weights[1:]).clip(0.5, 5)
-
-
-@stack.mistake(
-    "moved the column of ones",
+    "the nearest end is always a better guess.")
+stack.slip("clipped at one star", "0.5", "1",
+    "MovieLens has half stars, so the scale begins lower than you have it.")
+stack.slip("fitted the intercept but never added it", "weights[0] + ", "",
+    "Your weights are right, but the intercept that was fitted with them is missing from the predictions.")
+stack.slip("moved the column of ones", "weights[0] + P_new @ weights[1:]", "weights[-1] + P_new @ weights[:-1]",
     "The intercept is being used as a model's weight. The ones must be in the same column when you "
-    "predict as when you fit.",
-)
-def _(P_val: Array, y_val: Array, P_new: Array) -> Any:
-    weights = blend_weights(P_val, y_val)
-    return (weights[-1] + P_new @ weights[:-1]).clip(0.5, 5)
-
-
-@stack.mistake(
-    "took the mean rating as the intercept",
+    "predict as when you fit.")
+stack.slip("took the mean rating as the intercept", "weights[0]", "y_val.mean()",
     "The mean rating is the intercept only for centred columns. Whatever you take off `P_val` must come "
-    "off `P_new` too.",
-)
-def _(P_val: Array, y_val: Array, P_new: Array) -> Any:
-    weights = blend_weights(P_val, y_val)
-    return (y_val.mean() + P_new @ weights[1:]).clip(0.5, 5)
+    "off `P_new` too.")
+# fmt: on
 
 
 @stack.also_right
@@ -1103,6 +723,15 @@ fold_in = Exercise(
         Group("several ratings", 2, lambda rng, size: newcomer(rng, size, 3 + size)),
         Group("a single rating", 1, lambda rng, size: newcomer(rng, size, 1)),
     ],
+    hints=(
+        "A prediction has three layers: `base`, the newcomer's bias, and their taste. Each layer is fitted "
+        "to what the ones before it leave over. Start with the stars minus `base` at the rated films.",
+        "The bias is one number: the sum of those residuals, over their count plus the damping. Take it off "
+        "them too, and fit k factors to the rest, as for one user of `fit_users`. Then add up the three "
+        "layers for every film.",
+        "In the docstring's example the residual is 2, and 1 is left after the bias. If you call "
+        "`fit_users`, it returns a matrix with one row: take that row out.",
+    ),
 )
 
 
@@ -1112,86 +741,28 @@ def bias_and_taste(args: Args) -> tuple[float, Array]:
     return bias, ridge(V[rated], stars - base[rated] - bias, len(rated) * lam)
 
 
-@fold_in.mistake(
-    "fitted the factors to the stars",
+# fmt: off
+fold_in.slip("fitted the factors to the stars", "(left_over - bias)", "stars",
     "Your factors try to explain the whole rating, and then the baseline is added on top, so it counts twice. "
-    "V was learned from residuals, and the newcomer's factors must be too.",
-)
-def _(V: Array, base: Array, rated: Array, stars: Array, lam: float, damping: float) -> Any:
-    return (
-        base
-        + bias_and_taste((V, base, rated, stars, lam, damping))[0]
-        + V @ ridge(V[rated], stars, len(rated) * lam)
-    )
-
-
-@fold_in.mistake(
-    "left the user's bias in the residuals",
+    "V was learned from residuals, and the newcomer's factors must be too.")
+fold_in.slip("left the user's bias in the residuals", "(left_over - bias)", "left_over",
     "The newcomer's generosity is counted twice, once as their bias and again in their factors. The factors "
-    "should explain only what the bias leaves over.",
-)
-def _(V: Array, base: Array, rated: Array, stars: Array, lam: float, damping: float) -> Any:
-    bias = bias_and_taste((V, base, rated, stars, lam, damping))[0]
-    return base + bias + V @ ridge(V[rated], stars - base[rated], len(rated) * lam)
-
-
-@fold_in.mistake(
-    "did not damp the user's bias",
+    "should explain only what the bias leaves over.")
+fold_in.slip("did not damp the user's bias", "(len(rated) + damping)", "len(rated)",
     "You take the newcomer's plain mean residual as their bias, so one bad film would mark them as a harsh "
-    "judge of everything. Does your code use `damping`?",
-)
-def _(*args: Any) -> Any:
-    return fold_in.reference(*args[:-1], 0)
-
-
-@fold_in.mistake(
-    "dropped the factor n_u",
-    "Your penalty is too weak for someone with several ratings. As in `fit_users`, each rating carries a λ.",
-)
-def _(V: Array, base: Array, rated: Array, stars: Array, lam: float, damping: float) -> Any:
-    return fold_in.reference(V, base, rated, stars, lam / len(rated), damping)
-
-
-@fold_in.mistake(
-    "never added the user's bias back",
-    "All your predictions are off by one amount. What you took off the ratings before fitting must go back on.",
-)
-def _(*args: Any) -> Any:
-    return fold_in.reference(*args) - bias_and_taste(args)[0]
-
-
-@fold_in.mistake(
-    "returned the user's factors",
-    "These are the newcomer's k factors. One step remains: use them to predict a rating for every film.",
-)
-def _(*args: Any) -> Any:
-    return bias_and_taste(args)[1]
-
-
-@fold_in.mistake(
-    "clipped the predictions",
-    "Clipping suits an RMSE, but these scores are for ranking, and it would make all the best films tie at 5.",
-)
-def _(*args: Any) -> Any:
-    return fold_in.reference(*args).clip(0.5, 5)
-
-
-@fold_in.mistake(
-    "never added the base back",
-    "These are corrections, in stars above or below each film's usual rating. What do they correct?",
-)
-def _(*args: Any) -> Any:
-    return fold_in.reference(*args) - args[1]
-
-
-@fold_in.mistake(
-    "divided the bias by the count twice",
-    "Your bias is too small. A damped mean divides the sum of the residuals, and you divide their mean.",
-)
-def _(V: Array, base: Array, rated: Array, stars: Array, lam: float, damping: float) -> Any:
-    left = stars - base[rated]
-    bias = left.mean() / (len(left) + damping)
-    return base + bias + V @ ridge(V[rated], left - bias, len(left) * lam)
+    "judge of everything. Does your code use `damping`?")
+fold_in.slip("dropped the factor n_u", "len(rated) * lam", "lam",
+    "Your penalty is too weak for someone with several ratings. As in `fit_users`, each rating carries a λ.")
+fold_in.slip("never added the user's bias back", "base + bias", "base",
+    "All your predictions are off by one amount. What you took off the ratings before fitting must go back on.")
+fold_in.slip("returned the user's factors", "base + bias + V @ taste", "taste",
+    "These are the newcomer's k factors. One step remains: use them to predict a rating for every film.")
+fold_in.slip("clipped the predictions", "base + bias + V @ taste", "np.clip(base + bias + V @ taste, 0.5, 5)",
+    "Clipping suits an RMSE, but these scores are for ranking, and it would make all the best films tie at 5.")
+fold_in.slip("never added the base back", "base + bias", "bias",
+    "These are corrections, in stars above or below each film's usual rating. What do they correct?")
+fold_in.slip("divided the bias by the count twice", "left_over.sum()", "left_over.mean()",
+    "Your bias is too small. A damped mean divides the sum of the residuals, and you divide their mean.")
 
 
 @fold_in.mistake(
@@ -1204,14 +775,10 @@ def _(V: Array, base: Array, rated: Array, stars: Array, lam: float, damping: fl
     return usual + V @ ridge(V[rated], stars - usual[rated], len(rated) * lam)
 
 
-@fold_in.mistake(
-    "added a column to a row",
+fold_in.slip("added a column to a row", "V @ taste", "V @ taste[:, None]",
     "Your result is a square, because a column was added to a flat array. `fit_users` returns a matrix "
-    "even for one user: take out its row.",
-)
-def _(*args: Any) -> Any:
-    bias, taste = bias_and_taste(args)
-    return args[1] + bias + args[0] @ taste[:, None]
+    "even for one user: take out its row.")
+# fmt: on
 
 
 @fold_in.also_right
