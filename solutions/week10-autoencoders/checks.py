@@ -45,71 +45,38 @@ reconstruction_loss = Exercise(
     "reconstruction_loss",
     [Group("several images", 1.5, images), Group("a single image", 0.5, partial(images, rows=1))],
     compare="loss_and_gradient",
+    hints=(
+        "Both results come from one table: the reconstructions minus the images. For the loss, add up all "
+        "their squares, and divide by the number of rows alone.",
+        "For G, take one entry of X_hat. It occurs in a single squared difference, with 1/N in front. "
+        "Differentiate that term on paper, and apply the result to the whole table at once.",
+        "Check the sign on the docstring's example: the pixel that is 6 too bright has the slope +4, since "
+        "raising it would raise the loss.",
+    ),
 )
 
 
-def rescaled(X: Array, X_hat: Array, loss_by: float, G_by: float) -> Any:
-    loss, G = reconstruction_loss.reference(X, X_hat)
-    return loss * loss_by, G * G_by
-
-
-@reconstruction_loss.mistake(
-    "averaged over the pixels too",
+# fmt: off
+reconstruction_loss.slip("averaged over the pixels too",
+    "np.sum(misses**2) / len(X), 2 * misses / len(X)", "np.mean(misses**2), 2 * misses / X.size",
     "You average over every entry, as week 1's MSE would. Here an image's error is the sum over its pixels, "
-    "and only the images are averaged. It will matter when we weigh this loss against another.",
-)
-def _(X: Array, X_hat: Array) -> Any:
-    return rescaled(X, X_hat, 1 / X.shape[1], 1 / X.shape[1])
-
-
-@reconstruction_loss.mistake(
-    "averaged the loss over the pixels",
+    "and only the images are averaged. It will matter when we weigh this loss against another.")
+reconstruction_loss.slip("averaged the loss over the pixels", "np.sum(misses**2) / len(X)", "np.mean(misses**2)",
     "Your gradient is right, but your loss is a mean over all N × d entries. An image's error is the sum "
-    "over its pixels, and only the images are averaged.",
-)
-def _(X: Array, X_hat: Array) -> Any:
-    return rescaled(X, X_hat, 1 / X.shape[1], 1)
-
-
-@reconstruction_loss.mistake(
-    "summed over the images",
-    "Your loss grows with the number of images. It should be the error of an average one.",
-)
-def _(X: Array, X_hat: Array) -> Any:
-    return rescaled(X, X_hat, len(X), len(X))
-
-
-@reconstruction_loss.mistake(
-    "left 1/N out of the gradient",
+    "over its pixels, and only the images are averaged.")
+reconstruction_loss.slip("summed over the images", " / len(X), 2 * misses / len(X)", ", 2 * misses",
+    "Your loss grows with the number of images. It should be the error of an average one.")
+reconstruction_loss.slip("left 1/N out of the gradient", "misses / len(X)", "misses",
     "The loss is right, but G is the slope of the sum. A constant in front of a function is also in front "
-    "of its derivative.",
-)
-def _(X: Array, X_hat: Array) -> Any:
-    return rescaled(X, X_hat, 1, len(X))
-
-
-@reconstruction_loss.mistake(
-    "reversed the gradient",
-    "G points downhill. If a reconstructed pixel is already too bright, does raising it raise or lower the loss?",
-)
-def _(X: Array, X_hat: Array) -> Any:
-    return rescaled(X, X_hat, 1, -1)
-
-
-@reconstruction_loss.mistake(
-    "dropped the 2", "G is half of what it should be. What comes down when you differentiate a square?"
-)
-def _(X: Array, X_hat: Array) -> Any:
-    return rescaled(X, X_hat, 1, 0.5)
-
-
-@reconstruction_loss.mistake(
-    "returned the bare differences",
+    "of its derivative.")
+reconstruction_loss.slip("reversed the gradient", "X_hat - X", "X - X_hat",
+    "G points downhill. If a reconstructed pixel is already too bright, does raising it raise or lower the loss?")
+reconstruction_loss.slip("dropped the 2", "2 * misses", "misses",
+    "G is half of what it should be. What comes down when you differentiate a square?")
+reconstruction_loss.slip("returned the bare differences", "2 * misses / len(X)", "misses",
     "The loss is right, and G points the right way, but it is only the differences. Differentiate the whole "
-    "term, with its square and the 1/N in front.",
-)
-def _(X: Array, X_hat: Array) -> Any:
-    return rescaled(X, X_hat, 1, len(X) / 2)
+    "term, with its square and the 1/N in front.")
+# fmt: on
 
 
 @reconstruction_loss.also_right
@@ -161,6 +128,13 @@ forward = Exercise(
         Group("three layers or more", 1, deep_stack),
     ],
     compare="layer_outputs",
+    hints=(
+        "Start a list that holds only X. Each layer's input is then always the last thing in the list.",
+        "For each layer, apply the dense formula to that input. Unless it is the last layer, put the result "
+        "through the ReLU. Append it. `enumerate` tells you which layer you are at.",
+        "The ReLU compares each entry with zero, which is `np.maximum` and not `np.max`. The docstring's "
+        "example ends in -4, which a last ReLU would wipe out.",
+    ),
 )
 
 
@@ -171,54 +145,22 @@ def outputs(layers: Layers, X: Array, activation: Callable[[Array], Array]) -> l
     return [*values, np.dot(values[-1], layers[-1][0]) + layers[-1][1]]
 
 
-@forward.mistake(
-    "put a ReLU on the last layer",
+# fmt: off
+forward.slip("put a ReLU on the last layer", "A if number == len(layers) else ", "",
     "Your network's output is never negative, so codes could use only one corner of the latent space. "
-    "The ReLU goes between layers: which layer has nothing after it?",
-)
-def _(layers: Layers, X: Array) -> Any:
-    *values, last = forward.reference(layers, X)
-    return [*values, last.clip(0)]
-
-
-@forward.mistake(
-    "left out the ReLU",
-    "Your hidden layers put out negative numbers. With nothing between them, they collapse into one linear map.",
-)
-def _(layers: Layers, X: Array) -> Any:
-    return outputs(layers, X, np.positive)
-
-
-@forward.mistake(
-    "kept the values from before the ReLU",
+    "The ReLU goes between layers: which layer has nothing after it?")
+forward.slip("left out the ReLU", " if number == len(layers) else np.maximum(A, 0)", "",
+    "Your hidden layers put out negative numbers. With nothing between them, they collapse into one linear map.")
+forward.slip("kept the values from before the ReLU", "values[-1]", "(np.maximum(values[-1], 0) if number > 1 else X)",
+    " if number == len(layers) else np.maximum(A, 0)", "",
     "The network's output is right, but the list holds each hidden layer's value from before its ReLU. "
-    "Keep what the next layer really receives.",
-)
-def _(layers: Layers, X: Array) -> Any:
-    return [X, *(H @ W + b for H, (W, b) in zip(forward.reference(layers, X), layers))]
-
-
-@forward.mistake(
-    "left X out of the list",
-    "Your list is one short. The backward pass needs every layer's input, and that includes the first layer's.",
-)
-def _(layers: Layers, X: Array) -> Any:
-    return forward.reference(layers, X)[1:]
-
-
-@forward.mistake(
-    "returned only the output",
-    "This is the network's output alone. The backward pass will need all that came before it, so return the list.",
-)
-def _(layers: Layers, X: Array) -> Any:
-    return forward.reference(layers, X)[-1]
-
-
-@forward.mistake(
-    "forgot the biases", "Your layers ignore b, so an input of zeros could only ever give zeros."
-)
-def _(layers: Layers, X: Array) -> Any:
-    return forward.reference([(W, 0 * b) for W, b in layers], X)
+    "Keep what the next layer really receives.")
+forward.slip("left X out of the list", "return values", "return values[1:]",
+    "Your list is one short. The backward pass needs every layer's input, and that includes the first layer's.")
+forward.slip("returned only the output", "return values", "return values[-1]",
+    "This is the network's output alone. The backward pass will need all that came before it, so return the list.")
+forward.slip("forgot the biases", " + b", "",
+    "Your layers ignore b, so an input of zeros could only ever give zeros.")
 
 
 @forward.mistake(
@@ -230,13 +172,10 @@ def _(layers: Layers, X: Array) -> Any:
     return outputs(layers, X, lambda A: np.max(A, 0))
 
 
-@forward.mistake(
-    "broke down at the hidden layers",
+forward.slip("broke down at the hidden layers", "np.maximum", "max",
     "One layer works, and two do not. Does each layer receive the output of the one before? And Python's own "
-    "`max` cannot compare an array with 0 entry by entry: NumPy has a function that can.",
-)
-def _(layers: Layers, X: Array) -> Any:
-    return outputs(layers, X, lambda A: max(A, np.zeros(A.shape)))
+    "`max` cannot compare an array with 0 entry by entry: NumPy has a function that can.")
+# fmt: on
 
 
 @forward.also_right
@@ -263,63 +202,33 @@ dense_backward = Exercise(
     "dense_backward",
     [Group("several rows", 2, one_layer), Group("a single row", 1, partial(one_layer, rows=1))],
     compare="dense_gradients",
+    hints=(
+        "Write down the shapes of X, W and G. Each gradient has the shape of its own array, and the formulas "
+        "above say which two arrays make it.",
+        "A matrix product sums over its inner size. dW sums over the images, so arrange X and G with N on "
+        "the inside. dX sums over the units, so arrange G and W with the units inside. db adds up G's rows.",
+        "Nothing is divided by N here: G already holds it.",
+    ),
 )
-
-
-@dense_backward.mistake(
-    "divided by N again",
-    "You average over the rows. The loss's 1/N is already inside G, so the routes through the images just add up.",
-)
-def _(X: Array, W: Array, G: Array) -> Any:
-    return G @ W.T, X.T @ G / len(X), G.mean(0)
-
-
-@dense_backward.mistake(
-    "averaged the bias's gradient",
-    "Your db is a mean over the rows. A bias is added to every row, so it has N routes to the loss, and routes add.",
-)
-def _(X: Array, W: Array, G: Array) -> Any:
-    return G @ W.T, X.T @ G, G.mean(0)
-
-
-@dense_backward.mistake(
-    "summed the bias's gradient over the units",
-    "Your db has one entry for each row. Each unit has its own bias, shared by all the rows: which axis should vanish?",
-)
-def _(X: Array, W: Array, G: Array) -> Any:
-    return G @ W.T, X.T @ G, G.sum(1)
-
-
-@dense_backward.mistake(
-    "summed all of G for the bias",
-    "Your db is one number, but each unit has its own bias and so its own slope.",
-)
-def _(X: Array, W: Array, G: Array) -> Any:
-    return G @ W.T, X.T @ G, G.sum()
-
-
-@dense_backward.mistake(
-    "transposed dW",
-    "Your dW has a row for each unit. It will be subtracted from W, so it needs W's layout: a row for each input.",
-)
-def _(X: Array, W: Array, G: Array) -> Any:
-    return G @ W.T, G.T @ X, G.sum(0)
-
-
-@dense_backward.mistake(
-    "returned the gradients in another order", "All three are right, but the docstring has dX first."
-)
-def _(X: Array, W: Array, G: Array) -> Any:
-    return X.T @ G, G.sum(0), G @ W.T
-
-
-@dense_backward.mistake(
-    "went back through W untransposed",
+# fmt: off
+dense_backward.slip("divided by N again", "X.T @ G, G.sum(axis=0)", "X.T @ G / len(X), G.mean(axis=0)",
+    "You average over the rows. The loss's 1/N is already inside G, so the routes through the images just add up.")
+dense_backward.slip("averaged the bias's gradient", "G.sum", "G.mean",
+    "Your db is a mean over the rows. A bias is added to every row, so it has N routes to the loss, and routes add.")
+dense_backward.slip("summed the bias's gradient over the units", "axis=0", "axis=1",
+    "Your db has one entry for each row. Each unit has its own bias, shared by all the rows: which axis "
+    "should vanish?")
+dense_backward.slip("summed all of G for the bias", "axis=0", "",
+    "Your db is one number, but each unit has its own bias and so its own slope.")
+dense_backward.slip("transposed dW", "X.T @ G", "G.T @ X",
+    "Your dW has a row for each unit. It will be subtracted from W, so it needs W's layout: a row for each input.")
+dense_backward.slip("returned the gradients in another order",
+    "G @ W.T, X.T @ G, G.sum(axis=0)", "X.T @ G, G.sum(axis=0), G @ W.T",
+    "All three are right, but the docstring has dX first.")
+dense_backward.slip("went back through W untransposed", "W.T", "W",
     "W leads from inputs to units, and the gradient travels the other way. Write down the shapes of G, W and dX: "
-    "which axis must the product sum over?",
-)
-def _(X: Array, W: Array, G: Array) -> Any:
-    return G @ W, X.T @ G, G.sum(0)
+    "which axis must the product sum over?")
+# fmt: on
 
 
 @dense_backward.also_right
@@ -344,41 +253,25 @@ def gates(rng: Rng, size: int, share_on: float = 0.5) -> Args:
 relu_backward = Exercise(
     "relu_backward",
     [Group("some units off", 1.5, gates), Group("every unit on", 0.5, partial(gates, share_on=1))],
+    hints=(
+        "Think of each entry as a gate. Sketch the ReLU: what is its slope where its output is above zero, "
+        "and where its output is zero?",
+        "Make a mask from H of the gates that are open. Keep G's entries there, whatever their sign, and put "
+        "0 everywhere else. In the docstring's example the -3 gets through and the 4 does not.",
+    ),
 )
-
-
-@relu_backward.mistake(
-    "let the gradient through everywhere",
+# fmt: off
+relu_backward.slip("let the gradient through everywhere", ">", ">=",
     "Every entry of G gets through, even where the unit was off. H is never negative, so what does it equal "
-    "where the ReLU's input was negative?",
-)
-def _(H: Array, G: Array) -> Any:
-    return G * (H >= 0)
-
-
-@relu_backward.mistake(
-    "applied the ReLU to the gradient",
+    "where the ReLU's input was negative?")
+relu_backward.slip("applied the ReLU to the gradient", "H > 0", "G > 0",
     "You block the negative gradients. A unit that is on passes a gradient of either sign: whether the gate is "
-    "open was settled in the forward pass.",
-)
-def _(H: Array, G: Array) -> Any:
-    return G.clip(0)
-
-
-@relu_backward.mistake(
-    "multiplied by the output",
-    "You multiply by the ReLU's value. The chain rule wants its slope: how steep is it where it is on?",
-)
-def _(H: Array, G: Array) -> Any:
-    return G * H
-
-
-@relu_backward.mistake(
-    "returned only the ReLU's slope",
-    "These are the ReLU's own slopes. The chain rule multiplies them by the gradient that was handed back.",
-)
-def _(H: Array, G: Array) -> Any:
-    return H > 0
+    "open was settled in the forward pass.")
+relu_backward.slip("multiplied by the output", "(H > 0)", "H",
+    "You multiply by the ReLU's value. The chain rule wants its slope: how steep is it where it is on?")
+relu_backward.slip("returned only the ReLU's slope", "G * (H > 0)", "H > 0",
+    "These are the ReLU's own slopes. The chain rule multiplies them by the gradient that was handed back.")
+# fmt: on
 
 
 @relu_backward.also_right
@@ -409,6 +302,14 @@ backward = Exercise(
         Group("three layers or more", 1, after_forward(deep_stack)),
     ],
     compare="network_gradients",
+    hints=(
+        "Follow the diagram above from right to left, and note for each arrow which of your functions undoes "
+        "it and which item of `values` that needs. Then make it a loop from the last layer down to layer 0.",
+        "At each layer, call `dense_backward` with the layer's input, its W and the present G. Keep dW and db, and "
+        "let dX be the new G. Unless this is layer 0, that input came out of a ReLU, so go back through it too.",
+        "You meet the layers last first, so turn your list round before returning it. The G that you are "
+        "left with is the gradient for the network's input.",
+    ),
 )
 
 
@@ -422,101 +323,37 @@ def relay(layers: Layers, values: list[Array], G: Array, gated: range) -> Any:
     return dX, [*earlier, (np.einsum("ij,iu->ju", values[len(layers) - 1], G), sum(G))]
 
 
-@backward.mistake(
-    "listed the gradients last layer first",
-    "The gradients are right, but in the order in which you found them. gradients[0] belongs to layers[0].",
-)
-def _(layers: Layers, values: list[Array], G: Array) -> Any:
-    dX, gradients = backward.reference(layers, values, G)
-    return dX, gradients[::-1]
-
-
-@backward.mistake(
-    "skipped the ReLUs",
-    "You hand each layer's dX straight to the layer before. On the way forward, something stood between them.",
-)
-def _(layers: Layers, values: list[Array], G: Array) -> Any:
-    return relay(layers, values, G, range(0))
-
-
-@backward.mistake(
-    "went back through a ReLU after the last layer",
+# fmt: off
+backward.slip("listed the gradients last layer first", "gradients[::-1]", "gradients",
+    "The gradients are right, but in the order in which you found them. gradients[0] belongs to layers[0].")
+backward.slip("skipped the ReLUs", "i > 0", "False",
+    "You hand each layer's dX straight to the layer before. On the way forward, something stood between them.")
+backward.slip("went back through a ReLU after the last layer",
+    "gradients = []", "gradients, G = [], relu_backward(values[-1], G)",
     "You block G wherever the network's output is negative. The last layer had no ReLU on the way forward, "
-    "so it has none on the way back.",
-)
-def _(layers: Layers, values: list[Array], G: Array) -> Any:
-    return relay(layers, values, G, range(1, len(values)))
-
-
-@backward.mistake(
-    "went back through a ReLU before the first layer",
+    "so it has none on the way back.")
+backward.slip("went back through a ReLU before the first layer", "i > 0", "i >= 0",
     "Your layers' gradients are right, but dX is zero wherever X is negative. The network's input did not "
-    "come out of a ReLU.",
-)
-def _(layers: Layers, values: list[Array], G: Array) -> Any:
-    return relay(layers, values, G, range(len(layers)))
-
-
-@backward.mistake(
-    "returned only the layers' gradients",
-    "The gradient for the network's input is missing. The encoder will need the decoder's, to carry on the relay.",
-)
-def _(layers: Layers, values: list[Array], G: Array) -> Any:
-    return backward.reference(layers, values, G)[1]
-
-
-@backward.mistake(
-    "took each layer's output for its input",
+    "come out of a ReLU.")
+backward.slip("returned only the layers' gradients", "G, gradients", "gradients",
+    "The gradient for the network's input is missing. The encoder will need the decoder's, to carry on the relay.")
+backward.slip("took each layer's output for its input",
+    "dense_backward(values[i], layers[i][0], G)", "dense_backward(values[i + 1], layers[i][0], G)",
     "Your dW is built from the layer's output. A weight multiplies what goes into its layer: which item of "
-    "`values` is that?",
-)
-def _(layers: Layers, values: list[Array], G: Array) -> Any:
-    found = []
-    for i in reversed(range(len(layers))):
-        found.append((values[i + 1].T @ G, G.sum(0)))
-        G = G @ layers[i][0].T * (values[i] > 0 if i else 1)
-    return G, found[::-1]
-
-
-@backward.mistake(
-    "stopped before the first layer",
+    "`values` is that?")
+backward.slip("stopped before the first layer", "range(len(layers))", "range(1, len(layers))",
     "You are one layer short: the relay never reaches layers[0]. A range stops before its end, also when it "
-    "counts down.",
-)
-def _(layers: Layers, values: list[Array], G: Array) -> Any:
-    return relay(layers[1:], values[1:], G, range(len(layers) - 1))
-
-
-@backward.mistake(
-    "returned the gradient for the first layer's output",
+    "counts down.")
+backward.slip("returned the gradient for the first layer's output", "G, gradients[::-1]", "G_first, gradients[::-1]",
+    "G, dW, db =", "G_first = G\nG, dW, db =",
     "Your layers' gradients are right, but dX is the gradient for the first layer's output. It has one more "
-    "step to go, back to the input.",
-)
-def _(layers: Layers, values: list[Array], G: Array) -> Any:
-    G_first, _ = relay(layers[1:], values[1:], G, range(len(layers) - 1))
-    return G_first, backward.reference(layers, values, G)[1]
-
-
-@backward.mistake(
-    "returned the result of reverse",
-    "dX is right, but your gradients are None. A list's `.reverse()` works in place and returns nothing.",
-)
-def _(layers: Layers, values: list[Array], G: Array) -> Any:
-    return backward.reference(layers, values, G)[0], None
-
-
-@backward.mistake(
-    "swapped the arguments of relu_backward",
+    "step to go, back to the input.")
+backward.slip("returned the result of reverse", "gradients[::-1]", "gradients.reverse()",
+    "dX is right, but your gradients are None. A list's `.reverse()` works in place and returns nothing.")
+backward.slip("swapped the arguments of relu_backward", "values[i], G", "G, values[i]",
     "At a ReLU you let the gradient open the gate, and pass the layer's output through it. Which does "
-    "`relu_backward` take first?",
-)
-def _(layers: Layers, values: list[Array], G: Array) -> Any:
-    found = []
-    for i in reversed(range(len(layers))):
-        G, *pair = dense_backward.reference(values[i], layers[i][0], G)
-        found.append(pair)
-        G = values[i] * (G > 0) if i else G
-    return G, found[::-1]
+    "`relu_backward` take first?")
+# fmt: on
 
 
 @backward.also_right
@@ -544,49 +381,27 @@ def noisy_clouds(rng: Rng, size: int, rows: int = 0) -> Args:
 reparameterise = Exercise(
     "reparameterise",
     [Group("several rows", 1.5, noisy_clouds), Group("a single row", 0.5, partial(noisy_clouds, rows=1))],
+    hints=(
+        "The formula needs σ, and you are given the logarithm of σ². Get from one to the other on paper: in "
+        "the docstring's example, ln 9 must become 3.",
+        "Undo the logarithm to get the variance, and take its root. Stretch the noise by that, entry by "
+        "entry, and only then shift it by the mean.",
+    ),
 )
-
-
-@reparameterise.mistake(
-    "stretched the noise by the variance",
+# fmt: off
+reparameterise.slip("stretched the noise by the variance", "log_var / 2", "log_var",
     "You stretch the noise by σ², which gives the codes a variance of σ⁴. How do you get from a variance to "
-    "a standard deviation?",
-)
-def _(mu: Array, log_var: Array, noise: Array) -> Any:
-    return mu + np.exp(log_var) * noise
-
-
-@reparameterise.mistake(
-    "took log_var for σ",
-    "`log_var` is ln σ², which can even be negative. Undo the logarithm, and the square.",
-)
-def _(mu: Array, log_var: Array, noise: Array) -> Any:
-    return mu + log_var * noise
-
-
-@reparameterise.mistake(
-    "halved outside the exponential",
-    "You halve the variance, where you need its root. Halving takes a root only while you still have a logarithm.",
-)
-def _(mu: Array, log_var: Array, noise: Array) -> Any:
-    return mu + np.exp(log_var) / 2 * noise
-
-
-@reparameterise.mistake(
-    "stretched the mean too",
-    "You shift first and stretch afterwards, which moves the cloud's centre. With no noise, the code should be μ.",
-)
-def _(mu: Array, log_var: Array, noise: Array) -> Any:
-    return (mu + noise) * np.exp(log_var / 2)
-
-
-@reparameterise.mistake(
-    "took the root of the logarithm",
+    "a standard deviation?")
+reparameterise.slip("took log_var for σ", "np.exp(log_var / 2)", "log_var",
+    "`log_var` is ln σ², which can even be negative. Undo the logarithm, and the square.")
+reparameterise.slip("halved outside the exponential", "np.exp(log_var / 2)", "np.exp(log_var) / 2",
+    "You halve the variance, where you need its root. Halving takes a root only while you still have a logarithm.")
+reparameterise.slip("stretched the mean too", "mu + np.exp(log_var / 2) * noise", "(mu + noise) * np.exp(log_var / 2)",
+    "You shift first and stretch afterwards, which moves the cloud's centre. With no noise, the code should be μ.")
+reparameterise.slip("took the root of the logarithm", "log_var / 2", "np.sqrt(log_var)",
     "You take the root of `log_var`, which can be negative. It is the variance whose root you need, so undo "
-    "the logarithm first.",
-)
-def _(mu: Array, log_var: Array, noise: Array) -> Any:
-    return mu + np.exp(np.sqrt(log_var)) * noise
+    "the logarithm first.")
+# fmt: on
 
 
 @reparameterise.also_right
@@ -601,87 +416,44 @@ kl = Exercise(
         Group("several rows and dimensions", 2, clouds),
         Group("one row or one dimension", 1, lambda rng, size: clouds(rng, size, size % 2, 1 - size % 2)),
     ],
+    hints=(
+        "Match the formula's four terms to what you are given. One of them is `log_var` just as it comes, "
+        "and another needs its logarithm undone.",
+        "Work out the bracket for every entry, which gives N by k numbers. Add them along each row, and "
+        "halve. A row with all its means and log variances 0 is the prior itself, and should cost exactly 0.",
+    ),
 )
-
-
-@kl.mistake(
-    "averaged over the dimensions",
+# fmt: off
+kl.slip("averaged over the dimensions", "np.sum", "np.mean",
     "You average over the code's dimensions. Each one is charged for separately, so their costs add: "
-    "averaging would quietly divide β by k.",
-)
-def _(mu: Array, log_var: Array) -> Any:
-    return kl.reference(mu, log_var) / mu.shape[1]
-
-
-@kl.mistake(
-    "used σ for σ²", "Your second term is σ, and the formula has σ². What is `log_var` the logarithm of?"
-)
-def _(mu: Array, log_var: Array) -> Any:
-    return (mu**2 + np.exp(log_var / 2) - 1 - log_var).sum(1) / 2
-
-
-@kl.mistake(
-    "took log_var for ln σ",
-    "You treat `log_var` as ln σ, as some libraries do. Here it is ln σ², so the squaring has been done.",
-)
-def _(mu: Array, log_var: Array) -> Any:
-    return kl.reference(mu, 2 * log_var)
-
-
-@kl.mistake(
-    "squared the logarithm",
-    "ln σ² is the logarithm of the square, not the square of a logarithm, and `log_var` already is just that.",
-)
-def _(mu: Array, log_var: Array) -> Any:
-    return (mu**2 + np.exp(log_var) - 1 - log_var**2).sum(1) / 2
-
-
-@kl.mistake(
-    "reversed the sign",
-    "This is the term as it stands in the ELBO, with its minus sign. A divergence itself is never negative.",
-)
-def _(mu: Array, log_var: Array) -> Any:
-    return -kl.reference(mu, log_var)
-
-
-@kl.mistake(
-    "subtracted 1 only once",
+    "averaging would quietly divide β by k.")
+kl.slip("used σ for σ²", "np.exp(log_var)", "np.exp(log_var / 2)",
+    "Your second term is σ, and the formula has σ². What is `log_var` the logarithm of?")
+kl.slip("took log_var for ln σ", "np.exp(log_var) - 1 - log_var", "np.exp(2 * log_var) - 1 - 2 * log_var",
+    "You treat `log_var` as ln σ, as some libraries do. Here it is ln σ², so the squaring has been done.")
+kl.slip("squared the logarithm", "- log_var", "- log_var**2",
+    "ln σ² is the logarithm of the square, not the square of a logarithm, and `log_var` already is just that.")
+kl.slip("reversed the sign", "np.sum", "-np.sum",
+    "This is the term as it stands in the ELBO, with its minus sign. A divergence itself is never negative.")
+kl.slip("subtracted 1 only once",
+    "np.sum(mu**2 + np.exp(log_var) - 1 - log_var, axis=1) / 2",
+    "np.sum(mu**2 + np.exp(log_var) - log_var, axis=1) / 2 - 0.5",
     "Try the prior itself, with μ = 0 and σ = 1 in every dimension: it should cost nothing. "
-    "Is the −1 inside your sum?",
-)
-def _(mu: Array, log_var: Array) -> Any:
-    return kl.reference(mu, log_var) + (mu.shape[1] - 1) / 2
-
-
-@kl.mistake(
-    "summed over the rows too", "You return one total. Each row is one image's cloud, and has its own cost."
-)
-def _(mu: Array, log_var: Array) -> Any:
-    return kl.reference(mu, log_var).sum()
-
-
-@kl.mistake("averaged over the rows", "The loss will take the mean later. Here, return each row's own cost.")
-def _(mu: Array, log_var: Array) -> Any:
-    return kl.reference(mu, log_var).mean()
-
-
-@kl.mistake("dropped the ½", "Every cost is twice too large. Look at what stands in front of the sum.")
-def _(mu: Array, log_var: Array) -> Any:
-    return 2 * kl.reference(mu, log_var)
-
-
-@kl.mistake("squared the variance", "Your second term is σ⁴. Undoing the logarithm already gives σ².")
-def _(mu: Array, log_var: Array) -> Any:
-    return (mu**2 + np.exp(log_var) ** 2 - 1 - log_var).sum(1) / 2
-
-
-@kl.mistake(
-    "took log_var for the variance",
+    "Is the −1 inside your sum?")
+kl.slip("summed over the rows too", ", axis=1", "",
+    "You return one total. Each row is one image's cloud, and has its own cost.")
+kl.slip("averaged over the rows",
+    "np.sum(mu**2 + np.exp(log_var) - 1 - log_var, axis=1)",
+    "np.sum(mu**2 + np.exp(log_var) - 1 - log_var, axis=1).mean()",
+    "The loss will take the mean later. Here, return each row's own cost.")
+kl.slip("dropped the ½", " / 2", "",
+    "Every cost is twice too large. Look at what stands in front of the sum.")
+kl.slip("squared the variance", "np.exp(log_var)", "np.exp(log_var) ** 2",
+    "Your second term is σ⁴. Undoing the logarithm already gives σ².")
+kl.slip("took log_var for the variance", "np.exp(log_var) - 1 - log_var", "log_var - 1 - np.log(log_var)",
     "You take the logarithm of `log_var`, which can be negative. It already is ln σ²: it is σ² that you must "
-    "work out.",
-)
-def _(mu: Array, log_var: Array) -> Any:
-    return (mu**2 + log_var - 1 - np.log(log_var)).sum(1) / 2
+    "work out.")
+# fmt: on
 
 
 @kl.also_right
@@ -709,81 +481,37 @@ code_backward = Exercise(
     "code_backward",
     [Group("both routes", 2, handed_back), Group("β = 0", 1, partial(handed_back, weighted=False))],
     compare="cloud_gradients",
+    hints=(
+        "On paper, treat μ, ℓ and ε as single numbers. Differentiate z with respect to μ, and to ℓ. Then do "
+        "the same for the entry's share of the KL term. That makes four slopes.",
+        "Put them into the two formulas above, where every product is entry by entry. The chain rule brings the ½ in "
+        "z's exponent down in front. Only the KL route is multiplied by β and divided by N, the number of rows.",
+        "Test one route at a time on the docstring's example. With β = 0, d_mu should be G, and d_log_var "
+        "[[1], [-3]]. With a G of zeros they should be [[2], [4]] and [[0], [3]].",
+    ),
 )
-
-
-@code_backward.mistake(
-    "left 1/N out of the KL route",
+# fmt: off
+code_backward.slip("left 1/N out of the KL route", " / len(mu)", "",
     "The KL route is N times too strong. G came with its 1/N, but the KL term joins here, and it too is a mean "
-    "over the rows.",
-)
-def _(mu: Array, log_var: Array, noise: Array, G: Array, beta: float) -> Any:
-    return code_backward.reference(mu, log_var, noise, G, beta * len(mu))
-
-
-@code_backward.mistake(
-    "divided G by N again", "The route through z is N times too weak. G already holds its 1/N."
-)
-def _(mu: Array, log_var: Array, noise: Array, G: Array, beta: float) -> Any:
-    return code_backward.reference(mu, log_var, noise, G / len(mu), beta)
-
-
-@code_backward.mistake(
-    "forgot the KL route",
-    "You follow only the route through z, so nothing would pull the clouds towards the prior.",
-)
-def _(mu: Array, log_var: Array, noise: Array, G: Array, beta: float) -> Any:
-    return code_backward.reference(mu, log_var, noise, G, 0)
-
-
-@code_backward.mistake(
-    "ignored β", "Your KL route is the same whatever β is. A term's weight also weights its slope."
-)
-def _(mu: Array, log_var: Array, noise: Array, G: Array, beta: float) -> Any:
-    return code_backward.reference(mu, log_var, noise, G, 1)
-
-
-@code_backward.mistake(
-    "dropped the ½ from the slope of σ",
+    "over the rows.")
+code_backward.slip("divided G by N again", "weight =", "G = G / len(mu)\nweight =",
+    "The route through z is N times too weak. G already holds its 1/N.")
+code_backward.slip("forgot the KL route", "beta / len(mu)", "0",
+    "You follow only the route through z, so nothing would pull the clouds towards the prior.")
+code_backward.slip("ignored β", "beta", "1",
+    "Your KL route is the same whatever β is. A term's weight also weights its slope.")
+code_backward.slip("dropped the ½ from the slope of σ", "noise / 2", "noise",
     "In d_log_var, the route through z is twice too strong. σ has half of ℓ in its exponent: what does the chain "
-    "rule do with that half?",
-)
-def _(mu: Array, log_var: Array, noise: Array, G: Array, beta: float) -> Any:
-    return code_backward.reference(mu, log_var, 2 * noise, G, beta)
-
-
-@code_backward.mistake(
-    "left the noise out of the slope",
-    "Your d_log_var does not depend on the noise. If ε happened to be 0, would widening the cloud move z at all?",
-)
-def _(mu: Array, log_var: Array, noise: Array, G: Array, beta: float) -> Any:
-    return code_backward.reference(mu, log_var, 1, G, beta)
-
-
-@code_backward.mistake(
-    "used the variance in the slope of z",
-    "In d_log_var, the route through z has σ² where it needs σ. By what was the noise stretched?",
-)
-def _(mu: Array, log_var: Array, noise: Array, G: Array, beta: float) -> Any:
-    return code_backward.reference(mu, log_var, noise * np.exp(log_var / 2), G, beta)
-
-
-@code_backward.mistake(
-    "divided the KL route by every entry",
-    "The KL route is k times too weak. N is the number of rows, not of entries.",
-)
-def _(mu: Array, log_var: Array, noise: Array, G: Array, beta: float) -> Any:
-    return code_backward.reference(mu, log_var, noise, G, beta / mu.shape[1])
-
-
-@code_backward.mistake(
-    "put the 1 inside the exponential",
-    "In d_log_var, your KL route is not 0 at ℓ = 0, where the cost is lowest. Does the −1 belong in the "
-    "exponent?",
-)
-def _(mu: Array, log_var: Array, noise: Array, G: Array, beta: float) -> Any:
-    d_mu, d_log_var = code_backward.reference(mu, log_var, noise, G, beta)
-    return d_mu, d_log_var + beta / len(mu) * (np.exp(log_var - 1) - np.expm1(log_var)) / 2
+    "rule do with that half?")
+code_backward.slip("left the noise out of the slope", " * noise", "",
+    "Your d_log_var does not depend on the noise. If ε happened to be 0, would widening the cloud move z at all?")
+code_backward.slip("used the variance in the slope of z", "log_var / 2", "log_var",
+    "In d_log_var, the route through z has σ² where it needs σ. By what was the noise stretched?")
+code_backward.slip("divided the KL route by every entry", "len(mu)", "mu.size",
+    "The KL route is k times too weak. N is the number of rows, not of entries.")
+code_backward.slip("put the 1 inside the exponential", "np.exp(log_var) - 1", "np.exp(log_var - 1)",
+    "In d_log_var, your KL route is not 0 at ℓ = 0, where the cost is lowest. Does the −1 belong in the exponent?")
+# fmt: on
 
 
 @code_backward.also_right
@@ -824,123 +552,52 @@ vae_gradients = Exercise(
         Group("β = 0", 1, partial(small_vae, hidden=False, weighted=False)),
     ],
     compare="loss_and_layers",
+    hints=(
+        "Copy the plan of `autoencoder_gradients`, and write the forward half first. Run the encoder, cut its output "
+        "into μ and ℓ, draw the codes, and run the decoder. Get the docstring's loss of 2 before you go on.",
+        "Now retrace those steps. `reconstruction_loss` gives the first G. Take it back through the decoder, "
+        "and then through the draw with `code_backward`. Join those two gradients side by side, μ's first, "
+        "and take them back through the encoder.",
+        "Cut the encoder's output by columns, not rows. Each call of `backward` needs the whole list from "
+        "its own network's forward pass. The KL term comes row by row, and the loss needs its mean.",
+    ),
 )
 
 
-def with_other_loss(arguments: Args, beta: float) -> Any:
-    """The right gradients, beside the loss for another KL weight."""
-    return vae_gradients.reference(*arguments[:4], beta)[0], *vae_gradients.reference(*arguments)[1:]
-
-
-def by_steps(*arguments: Any, draw: Any = None, score: Any = None) -> Any:
-    """The VAE's loss and gradients, with a stand-in for `reparameterise` or for `reconstruction_loss`."""
-    encoder, decoder, X, noise, beta = arguments
-    encoded = forward.reference(encoder, X)
-    mu, log_var = np.split(encoded[-1], 2, axis=1)
-    decoded = forward.reference(decoder, (draw or reparameterise.reference)(mu, log_var, noise))
-    loss, G = (score or reconstruction_loss.reference)(X, decoded[-1])
-    G, second = backward.reference(decoder, decoded, G)
-    G = np.column_stack(code_backward.reference(mu, log_var, noise, G, beta))
-    return loss + beta * kl.reference(mu, log_var).mean(), backward.reference(encoder, encoded, G)[1], second
-
-
-@vae_gradients.mistake(
-    "left the KL term out of the loss",
+# fmt: off
+vae_gradients.slip("left the KL term out of the loss", " + beta * kl_to_standard_normal(mu, log_var).mean()", "",
     "Your gradients are right, but the loss is the reconstruction error alone. It must be the very function "
-    "whose slopes you return, or the numerical check will fail.",
-)
-def _(*arguments: Any) -> Any:
-    return with_other_loss(arguments, 0)
-
-
-@vae_gradients.mistake(
-    "summed the KL term over the rows",
+    "whose slopes you return, or the numerical check will fail.")
+vae_gradients.slip("summed the KL term over the rows", ".mean()", ".sum()",
     "Your loss adds up the rows' KL divergences, while the reconstruction error is that of an average row. "
-    "The balance between them should not depend on the size of the minibatch.",
-)
-def _(*arguments: Any) -> Any:
-    return with_other_loss(arguments, arguments[4] * len(arguments[2]))
-
-
-@vae_gradients.mistake(
-    "left β out of the loss", "Your gradients use β, but your loss gives the KL term a weight of 1."
-)
-def _(*arguments: Any) -> Any:
-    return with_other_loss(arguments, 1)
-
-
-@vae_gradients.mistake(
-    "returned the decoder's gradients first",
-    "The backward pass reaches the decoder first, but the docstring has the encoder's gradients before the decoder's.",
-)
-def _(*arguments: Any) -> Any:
-    loss, first, second = vae_gradients.reference(*arguments)
-    return loss, second, first
-
-
-@vae_gradients.mistake(
-    "decoded the mean",
+    "The balance between them should not depend on the size of the minibatch.")
+vae_gradients.slip("left β out of the loss", "beta * ", "",
+    "Your gradients use β, but your loss gives the KL term a weight of 1.")
+vae_gradients.slip("returned the decoder's gradients first", "of_encoder, of_decoder", "of_decoder, of_encoder",
+    "The backward pass reaches the decoder first, but the docstring has the encoder's gradients before the "
+    "decoder's.")
+vae_gradients.slip("decoded the mean", "reparameterise(mu, log_var, noise)", "mu",
     "Your decoder is given μ itself, so the width of a cloud never costs any error. In training it must get "
-    "a code drawn from the cloud.",
-)
-def _(*arguments: Any) -> Any:
-    return by_steps(*arguments, draw=lambda mu, log_var, noise: mu)
-
-
-@vae_gradients.mistake(
-    "swapped mu and log_var",
-    "You read the encoder's first k columns as log_var. That would learn just as well, but here mu comes first.",
-)
-def _(encoder: Layers, decoder: Layers, X: Array, noise: Array, beta: float) -> Any:
-    def swapped(layers: Layers) -> Any:
-        return [*layers[:-1], tuple(np.roll(array, noise.shape[1], axis=-1) for array in layers[-1])]
-
-    loss, first, second = vae_gradients.reference(swapped(encoder), decoder, X, noise, beta)
-    return loss, swapped(first), second
-
-
-@vae_gradients.mistake(
-    "left the KL term as one value a row",
+    "a code drawn from the cloud.")
+vae_gradients.slip("swapped mu and log_var", "mu, log_var =", "log_var, mu =",
+    "code_backward(mu, log_var, noise, G, beta)", "code_backward(mu, log_var, noise, G, beta)[::-1]",
+    "You read the encoder's first k columns as log_var. That would learn just as well, but here mu comes first.")
+vae_gradients.slip("left the KL term as one value a row", ".mean()", "",
     "Your gradients are right, but your loss has an entry for each row. The KL term comes row by row, and the "
-    "loss takes its mean.",
-)
-def _(encoder: Layers, decoder: Layers, X: Array, noise: Array, beta: float) -> Any:
-    mu, log_var = np.split(forward.reference(encoder, X)[-1], 2, axis=1)
-    error, first, second = with_other_loss((encoder, decoder, X, noise, beta), 0)
-    return error + beta * kl.reference(mu, log_var), first, second
-
-
-@vae_gradients.mistake(
-    "swapped the images and their reconstructions",
+    "loss takes its mean.")
+vae_gradients.slip("swapped the images and their reconstructions", "X, decoded[-1]", "decoded[-1], X",
     "Your loss is right, but the decoder's gradients point the wrong way. Which does `reconstruction_loss` "
-    "take first?",
-)
-def _(encoder: Layers, decoder: Layers, X: Array, noise: Array, beta: float) -> Any:
-    return by_steps(encoder, decoder, X, noise, beta, score=lambda a, b: reconstruction_loss.reference(b, a))
-
-
-@vae_gradients.mistake(
-    "let the draw overwrite the means",
+    "take first?")
+vae_gradients.slip("let the draw overwrite the means", "decoded =", "mu += np.exp(log_var / 2) * noise\ndecoded =",
+    "reparameterise(mu, log_var, noise)", "mu",
     "Your KL term is computed from the drawn codes, where it needs μ. Does your `reparameterise` write into "
-    "`mu`, with `+=`?",
-)
-def _(encoder: Layers, decoder: Layers, X: Array, noise: Array, beta: float) -> Any:
-    def draw(mu: Array, log_var: Array, noise: Array) -> Array:
-        mu += np.exp(log_var / 2) * noise
-        return mu
-
-    return by_steps(encoder, decoder, X, noise, beta, draw=draw)
-
-
-@vae_gradients.mistake(
-    "split the encoder's output by rows",
+    "`mu`, with `+=`?")
+vae_gradients.slip("split the encoder's output by rows",
+    "np.hsplit(encoded[-1], 2)", "np.split(encoded[-1], [noise.shape[1]])",
     "Somewhere two shapes do not fit: print them step by step. μ and ℓ are the two halves of the encoder's "
     "columns, each (N, k). `code_backward` needs the gradient that comes back out of the decoder, also (N, "
-    "k). The encoder then needs one of (N, 2k).",
-)
-def _(encoder: Layers, decoder: Layers, X: Array, noise: Array, beta: float) -> Any:
-    mu, log_var = np.split(forward.reference(encoder, X)[-1], [noise.shape[1]])
-    return forward.reference(decoder, reparameterise.reference(mu, log_var, noise))
+    "k). The encoder then needs one of (N, 2k).")
+# fmt: on
 
 
 @vae_gradients.also_right
