@@ -1,5 +1,7 @@
 """What holds for every lesson in solutions/."""
 
+import re
+
 import nbformat
 import pytest
 from nbclient import NotebookClient
@@ -7,7 +9,12 @@ from support.lessons import COURSE, WEEKS, exercises, lesson
 
 from grader.authoring.build import generate, prove, stale_files, welcome_page
 from grader.authoring.decks import deck_notebook
+from grader.authoring.forms import exercise_forms
+from grader.authoring.lesson import run_definitions
 from grader.authoring.mutation import Fate, mutate_week
+from mlcourse.attempt import attempt
+from mlcourse.key import read_keys
+from mlcourse.verdict import diagnose
 
 TAUGHT = [week for week in WEEKS if week.startswith("week")]
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -50,6 +57,26 @@ def test_week_has_its_parts(week):
     assert all("Marking guide" in source for source in written)
     slides = [c for c in deck_notebook(lesson(week)).cells if c.metadata.slideshow.slide_type == "slide"]
     assert 12 <= len(slides) <= 20
+
+
+@pytest.mark.parametrize("week", TAUGHT)
+def test_every_exercise_has_hints_that_quote_only_names(week):
+    for name, exercise in exercises(week).items():
+        assert isinstance(exercise.hints, tuple) and 2 <= len(set(exercise.hints)) <= 3, name
+        for quoted in re.findall("`(.*?)`", " ".join(exercise.hints)):
+            assert re.fullmatch(r"[\w.]+|&", quoted), name
+
+
+@pytest.mark.parametrize("week", TAUGHT)
+def test_sample_answers_do_what_their_names_say(week):
+    keys, namespace = read_keys(COURSE.release(week), week), run_definitions(lesson(week))
+    for name, exercise in exercises(week).items():
+        forms = exercise_forms(lesson(week), exercise)
+        assert len(forms.wrong) >= 3, name
+        for mistake, source in [*(("", source) for source in forms.right), *forms.wrong.items()]:
+            exec(source, scope := dict(namespace))
+            verdict = diagnose(keys[name], [attempt(scope[name], case.args) for case in keys[name].cases])
+            assert (verdict.passed, verdict.mistake) == (not mistake, mistake), source
 
 
 @pytest.mark.parametrize("week", TAUGHT)
