@@ -2,6 +2,7 @@
 
 import copy
 import io
+import linecache
 import sys
 import traceback
 import warnings
@@ -14,12 +15,14 @@ from typing import Any
 
 import numpy as np
 
-from mlcourse.patience import OutOfTime, time_limit
+from mlcourse.patience import Call, OutOfTime, time_limit
 from mlcourse.plain import decode, encode, plain
+from mlcourse.stumbles import fingerprint
 
 Function = Callable[..., Any]
 
 MAX_TEXT = 1_000  # characters kept of an error message, and of what one call prints
+AT_THE_LINE = ", at the line "
 
 
 class Ending(StrEnum):
@@ -37,6 +40,7 @@ class Outcome:
     detail: str = ""  # the error, or the library that was called
     changed_input: bool = False
     printed: str = ""
+    fault: str = ""  # the fingerprint of the error
 
     @property
     def trouble(self) -> str:
@@ -44,14 +48,14 @@ class Outcome:
         return f"stopped with {self.detail}" if self.ending is Ending.RAISED else self.detail
 
     def encoded(self) -> list[Any]:
-        return [self.ending.value, encode(self.value), self.detail, self.changed_input, self.printed]
+        value = encode(self.value)
+        return [self.ending.value, value, self.detail, self.changed_input, self.printed, self.fault]
 
     @classmethod
     def decoded(cls, data: Any) -> "Outcome":
-        ending, value, detail, changed, printed = data
-        return cls(
-            Ending(ending), decode(value), str(detail)[:MAX_TEXT], bool(changed), str(printed)[:MAX_TEXT]
-        )
+        ending, value, detail, changed, *rest = data  # a key that was handed out may have no fingerprints
+        detail, *rest = (str(text)[:MAX_TEXT] for text in (detail, *rest))
+        return cls(Ending(ending), decode(value), detail, bool(changed), *rest)
 
 
 class _CappedText(io.StringIO):
@@ -61,14 +65,19 @@ class _CappedText(io.StringIO):
 
 
 def attempt(
-    function: Function, args: tuple[Any, ...], banned: tuple[str, ...] = (), timed: bool = False
+    function: Function,
+    args: tuple[Any, ...],
+    banned: tuple[str, ...] = (),
+    timed: bool = False,
+    seconds: float | None = None,
 ) -> Outcome:
     """Call `function` on fresh copies of `args`, in silence. `banned` lists modules that it may not call.
 
-    A notebook asks for a `timed` call. The grader keeps time from outside the process.
+    A notebook asks for a `timed` call, and may say how many `seconds`. The grader keeps time from outside.
     """
     fresh, printed = copy.deepcopy(args), _CappedText()
     libraries: list[str] = []
+    fault = ""
     with (
         redirect_stdout(printed),
         redirect_stderr(printed),
@@ -76,7 +85,7 @@ def attempt(
         np.errstate(all="ignore"),
     ):
         try:
-            with time_limit() if timed else nullcontext(), _watching(banned, libraries):
+            with time_limit(seconds) if timed else nullcontext(), _watching(banned, libraries):
                 value = function(*fresh)
                 value = plain(value) if isinstance(value, Iterator) else value  # a generator runs only now
             ending, value, detail = Ending.RETURNED, plain(value), ""
@@ -84,9 +93,10 @@ def attempt(
             raise
         except BaseException as error:
             value, (ending, detail) = None, _describe(error)
+            fault = fingerprint(error, detail.partition(AT_THE_LINE)[0])
     if libraries:
         ending, value, detail = Ending.DELEGATED, None, libraries[0]
-    return Outcome(ending, value, detail[:MAX_TEXT], not _identical(fresh, args), printed.getvalue())
+    return Outcome(ending, value, detail[:MAX_TEXT], not _identical(fresh, args), printed.getvalue(), fault)
 
 
 def _identical(a: Any, b: Any) -> bool:
@@ -108,11 +118,12 @@ def _module(frame: FrameType | None) -> str:
 def _watching(banned: tuple[str, ...], libraries: list[str]) -> Iterator[None]:
     """Append to `libraries` the first banned module that is called. Importing one is no call."""
     prefixes = tuple(f"{name}." for name in banned)
+    ours = (__name__, plain.__module__, time_limit.__module__)
 
     def watch(frame: FrameType, event: str, _: object) -> None:
         if event != "call" or not f"{frame.f_globals.get('__name__')}.".startswith(prefixes):
             return
-        if _module(frame) in (__name__, plain.__module__) or f"{_module(frame.f_back)}.".startswith(prefixes):
+        if _module(frame) in ours or f"{_module(frame.f_back)}.".startswith(prefixes):
             return
         for caller, _line in traceback.walk_stack(frame):
             if _module(caller).startswith("importlib"):
@@ -135,15 +146,29 @@ def _watching(banned: tuple[str, ...], libraries: list[str]) -> Iterator[None]:
 
 def _describe(error: BaseException) -> tuple[Ending, str]:
     """An error in one sentence, with the student's own line and none of a library's."""
-    frames = traceback.extract_tb(error.__traceback__)[1:]
-    modules = [_module(frame) for frame, _ in traceback.walk_tb(error.__traceback__)][1:]
-    own = [frame for frame, module in zip(frames, modules) if module == "__main__"]
-    where = f", at the line `{own[-1].line}`" if own and own[-1].line else ""
+    own = [step for step in traceback.walk_tb(error.__traceback__) if _module(step[0]) == "__main__"]
     if isinstance(error, OutOfTime):
-        return Ending.ENDLESS, f"was still running when its time was up{where}"
+        lasting = [step for step in error.lasting if _module(step[0]) == "__main__"] or own
+        return Ending.ENDLESS, "was still running when its time was up" + _quoted(lasting, loop=True)
     if isinstance(error, NotImplementedError) and not str(error):
         if len(own) <= 1:
             return Ending.UNATTEMPTED, ""
-        return Ending.RAISED, f"NotImplementedError: it calls `{own[-1].name}`, which is not written yet"
+        helper = own[-1][0].f_code.co_name
+        return Ending.RAISED, f"NotImplementedError: it calls `{helper}`, which is not written yet"
     text = f"{type(error).__name__}: {str(error)[: MAX_TEXT // 2]}".removesuffix(": ")
-    return Ending.RAISED, text + where
+    return Ending.RAISED, text + _quoted(own)
+
+
+def _quoted(calls: list[Call], loop: bool = False) -> str:
+    """The line that the last of `calls` had reached, or else the outermost `while` around that line."""
+    if not calls:
+        return ""
+    frame, number = calls[-1]
+    lines = linecache.getlines(frame.f_code.co_filename)[frame.f_code.co_firstlineno - 1 : number]
+    quoted, depth = lines[-1] if lines else "", MAX_TEXT
+    for line in reversed(lines if loop else []):
+        text = line.lstrip()
+        if text and not text.startswith("#") and len(line) - len(text) < depth:
+            depth = len(line) - len(text)
+            quoted = line if text.startswith("while ") else quoted
+    return f"{AT_THE_LINE}`{quoted.strip()}`" if quoted.strip() else ""

@@ -14,6 +14,7 @@ from mlcourse.plain import Array, as_text
 Comparison = Callable[..., str]
 
 TOLERANCE = 2e-4  # relative; wide enough for float32 and for a converged optimiser
+TIMES, OFF_BY = "times what it should be", "every value is off by"  # words by which a verdict knows a pattern
 
 
 def close(got: Any, expected: Any, *_: Any, tolerance: float = TOLERANCE) -> str:
@@ -145,9 +146,9 @@ def _wrong_values(got: Array, expected: Array, tolerance: float) -> str:
             return "The values are right, but they are in the wrong places."
         factor, offset = np.sum(got * expected) / np.sum(expected**2), np.mean(got - expected)
         if np.count_nonzero(expected) > 1 and near(got / factor).all():
-            return f"Every value is {factor:.4g} times what it should be: look for a constant factor."
-        if near(got - offset).all():
-            return f"Every value is off by {offset:+.4g}: look for a term added or left out."
+            return f"On this input, every value is {factor:.4g} {TIMES}."
+        if np.ptp(expected) > 100 * slack and near(got - offset).all():
+            return f"On this input, {OFF_BY} {offset:+.4g}."
     first = tuple(np.argwhere(~right)[0].tolist())
     return (
         f"Wrong in {np.sum(~right)} of {right.size} entries. "

@@ -2,7 +2,7 @@
 
 import json
 import runpy
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,17 @@ class KnownMistake:
 
 
 @dataclass(frozen=True)
+class Limits:
+    """Grading's time limits, which `build` copies from the course's settings."""
+
+    call_seconds: float
+    cell_seconds: float  # for all of an exercise's visible cases
+
+
+UNSTATED_LIMITS = Limits(5, 30)  # what grading allowed when keys did not say
+
+
+@dataclass(frozen=True)
 class Key:
     name: str
     parameters: tuple[str, ...]
@@ -38,6 +49,7 @@ class Key:
     cases: tuple[Case, ...]  # smallest first
     mistakes: tuple[KnownMistake, ...]
     hints: tuple[str, ...] = ()  # for `check.hint`, in order
+    limits: Limits = UNSTATED_LIMITS
 
 
 def comparisons(folder: Path) -> dict[str, Any]:
@@ -63,7 +75,12 @@ def keys_as_json(week: str, keys: list[Key], made_from: str) -> str:
         }
         for key in keys
     ]
-    return json.dumps({"week": week, "made_from": made_from, "exercises": exercises}) + "\n"
+    return json.dumps({"week": week, "made_from": made_from, "exercises": exercises})
+
+
+def with_limits(keys: str, limits: Limits) -> str:
+    """The text of a key file with these limits. They can change without the cases being drawn again."""
+    return json.dumps(json.loads(keys) | {"limits": asdict(limits)}) + "\n"
 
 
 def read_keys(folder: Path, week: str) -> dict[str, Key]:
@@ -73,6 +90,7 @@ def read_keys(folder: Path, week: str) -> dict[str, Key]:
     if stored.get("week") != week:
         return {}
     named = comparisons(folder)
+    limits = Limits(**stored["limits"]) if "limits" in stored else UNSTATED_LIMITS
     return {
         entry["name"]: Key(
             entry["name"],
@@ -85,6 +103,7 @@ def read_keys(folder: Path, week: str) -> dict[str, Key]:
                 for name, hint, outcomes in entry["mistakes"]
             ),
             tuple(entry.get("hints", ())),  # a key that was handed out may have none
+            limits,
         )
         for entry in stored["exercises"]
     }

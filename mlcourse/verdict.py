@@ -1,34 +1,57 @@
 """From what a function did on the visible cases to what its author should be told."""
 
+import re
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mlcourse.attempt import Ending, Function, Outcome, attempt
-from mlcourse.compare import as_numbers, close
+from mlcourse.compare import OFF_BY, TIMES, as_numbers, close
 from mlcourse.key import Case, Key, KnownMistake
 from mlcourse.plain import as_text
-from mlcourse.stumbles import same_error, stumble_of
+from mlcourse.stumbles import stumble_of
 
 CHANGED_INPUT = (
     "Your function changes its input, so the caller's data is different after the call. "
     "Assignments such as `a -= b` and `a[i] = b` write into the caller's array: work on a copy."
 )
 ENDLESS = (
-    "This input needs only a moment, so a loop is not ending. What is meant to stop it? "
-    "Follow that condition through two rounds on paper: does each round bring it nearer?"
+    "This input needs only a moment, and grading allows {:.3g} seconds for it. If a loop is not ending, what "
+    "is meant to stop it? Follow that condition through two rounds on paper: does each round bring it nearer?"
 )
+TOO_SLOW = (
+    "It is too slow: grading allows {:.3g} seconds for all the visible cases together, and they need only "
+    "a moment. Is some work repeated far more often than it need be?"
+)
+FOLLOW = "Follow the input below through your code, line by line: where does it leave the formula?"
 
 
 @dataclass(frozen=True)
 class Example:
     """The smallest failing case, as text."""
 
+    case: Case
     call: str
     expected: str
     got: str
     printed: str
+
+
+@dataclass(frozen=True)
+class Line:
+    function: str
+    number: int  # in its cell
+    text: str
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """Lines to look at, and what is known of them."""
+
+    says: str
+    lines: tuple[Line, ...]
 
 
 @dataclass(frozen=True)
@@ -41,6 +64,9 @@ class Verdict:
     hint: str = ""
     note: str = ""
     example: Example | None = None
+    explained: bool = False  # the hint accounts for all that is wrong, so there is nothing to search for
+    helpers: tuple[str, ...] = ()  # exercises that this one calls, and that must be mended first
+    pointer: Pointer | None = None
 
     @property
     def passed(self) -> bool:
@@ -48,14 +74,21 @@ class Verdict:
 
 
 def examine(key: Key, function: Function) -> Verdict:
-    outcomes = []
+    """Try a function on the visible cases, within grading's time limits."""
+    outcomes, limits = [], key.limits
+    end = time.monotonic() + limits.cell_seconds
     for case in key.cases:
-        outcomes.append(outcome := attempt(function, case.args, key.banned, timed=True))
+        seconds = min(limits.call_seconds, end - time.monotonic())
+        outcomes.append(outcome := attempt(function, case.args, key.banned, True, seconds))
         if outcome.ending is Ending.ENDLESS:  # one such wait is enough
             right = [not difference(key, *each) for each in zip(key.cases, outcomes)]
             right += [False] * (len(key.cases) - len(right))
+            if seconds < limits.call_seconds:
+                return Verdict(
+                    key.name, tuple(right), hint=TOO_SLOW.format(limits.cell_seconds), explained=True
+                )
             found, example = difference(key, case, outcome), _example(key, case, outcome)
-            return Verdict(key.name, tuple(right), True, found, hint=ENDLESS, example=example)
+            return Verdict(key.name, tuple(right), True, found, hint=ENDLESS.format(seconds), example=example)
     return diagnose(key, outcomes)
 
 
@@ -94,37 +127,57 @@ def diagnose(key: Key, outcomes: Sequence[Outcome]) -> Verdict:
         return Verdict(key.name, right, attempted=False)
     for outcome, found in zip(outcomes, differences):
         if outcome.ending is Ending.DELEGATED:
-            return Verdict(key.name, (False,) * len(right), mistake="used a library's solution", hint=found)
-    first = right.index(False)
+            mistake = "used a library's solution"
+            return Verdict(key.name, (False,) * len(right), mistake=mistake, hint=found, explained=True)
+    known, alike = _known_mistake(key, outcomes, right)
+    first = next(at for at, ok in enumerate(right) if not ok and (not known or alike[at]))
     example = _example(key, key.cases[first], outcomes[first])
-    if mistake := _known_mistake(key, outcomes, right):
-        return Verdict(key.name, right, True, differences[first], mistake.name, mistake.hint, note, example)
-    hint = _constant_factor(key, outcomes) or _where_to_look(key, outcomes[first], right)
-    return Verdict(key.name, right, True, differences[first], "", hint, note, example)
+    verdict = Verdict(key.name, right, True, differences[first], note=note, example=example)
+    if not known:
+        hint = _pattern(key, outcomes, differences) or _where_to_look(key, outcomes[first], right)
+        return replace(verdict, hint=hint)
+    if all(alike):
+        crashed = outcomes[first].ending is Ending.RAISED
+        return replace(verdict, mistake=known.name, hint=known.hint, explained=not crashed)
+    others = "; ".join(dict.fromkeys(case.group for case, same in zip(key.cases, alike) if not same))
+    hint = f"{known.hint} That explains the input below, but something else goes wrong too, here: {others}."
+    return replace(verdict, mistake=known.name, hint=hint)
 
 
-def _known_mistake(key: Key, outcomes: Sequence[Outcome], right: Sequence[bool]) -> KnownMistake | None:
-    """The mistake that behaves most like this function, if it explains all of it or all of a group."""
-    groups = np.array([case.group for case in key.cases])
-    wrong = ~np.array(right)
-    returned = np.array([outcome.ending is Ending.RETURNED for outcome in outcomes])
-    best, most = None, 0
+def _known_mistake(
+    key: Key, outcomes: Sequence[Outcome], right: Sequence[bool]
+) -> tuple[KnownMistake | None, list[bool]]:
+    """The mistake that explains this function or a part of it, and on which cases the two are alike."""
+    best: tuple[KnownMistake | None, list[bool]] = None, []
     for mistake in key.mistakes:
-        alike = np.array([_alike(key, *each) for each in zip(key.cases, outcomes, mistake.outcomes)])
-        explains_all = alike.all()
-        # A second slip, often at an edge, should not hide the first. Three equal wrong values are no chance.
-        explains_a_group = any(
-            alike[groups == group].all() and (wrong & returned)[groups == group].sum() >= 3
-            for group in set(groups)
-        )
-        if (explains_all or explains_a_group) and alike.sum() > most:
-            best, most = mistake, alike.sum()
+        alike = [_alike(key, *each) for each in zip(key.cases, outcomes, mistake.outcomes)]
+        if all(alike):
+            return mistake, alike
+        if sum(alike) > sum(best[1]) and _explains_a_group(key, mistake, alike, right):
+            best = mistake, alike
     return best
+
+
+def _explains_a_group(key: Key, mistake: KnownMistake, alike: list[bool], right: Sequence[bool]) -> bool:
+    """A second slip, often at an edge, should not hide the first. Three equal wrong values are no chance.
+
+    Where the two differ, both must be wrong: the mistake's hint may say that the rest is right.
+    """
+    rows = list(zip(key.cases, mistake.outcomes, alike, right))
+    unlike = {case.group for case, _, same, _ in rows if not same}
+    shared = [
+        as_text(theirs.value)
+        for case, theirs, _, ok in rows
+        if case.group not in unlike and not ok and theirs.ending is Ending.RETURNED
+    ]
+    return len({text for text in shared if re.search("[1-9]", text)}) >= 3 and all(
+        same or not ok and difference(key, case, theirs) for case, theirs, same, ok in rows
+    )
 
 
 def _alike(key: Key, case: Case, a: Outcome, b: Outcome) -> bool:
     if a.ending is not Ending.RETURNED or b.ending is not Ending.RETURNED:
-        return a.ending is b.ending and same_error(a.detail, b.detail)
+        return a.ending is b.ending and a.fault == b.fault
     if not close(a.value, b.value):
         return True
     return key.compare is not close and not any(
@@ -132,14 +185,23 @@ def _alike(key: Key, case: Case, a: Outcome, b: Outcome) -> bool:
     )
 
 
-def _constant_factor(key: Key, outcomes: Sequence[Outcome]) -> str:
-    """One wrong number shows no pattern, but several may."""
+def _pattern(key: Key, outcomes: Sequence[Outcome], differences: Sequence[str]) -> str:
+    """A factor or an offset that holds in every case. In one small case, either may be chance."""
     got = as_numbers([outcome.value for outcome in outcomes])
     expected = as_numbers([case.expected for case in key.cases])
-    if got is None or expected is None or expected.ndim != 1 or got.size != expected.size:
+    if got is not None and expected is not None and expected.ndim == 1 and got.size == expected.size:
+        differences = [close(got.ravel(), expected)]  # one wrong number shows no pattern, but several may
+    elif sum(map(bool, differences)) < 3:
         return ""
-    found = close(got.ravel(), expected)
-    return found if found.startswith("Every value") else ""
+    found = set(filter(None, differences))
+    if found and all(TIMES in each for each in found):
+        if len(found) > 1:
+            return "Each result is off by a factor that depends on the input: is a count or a size misplaced?"
+        factor = found.pop().removesuffix(f" {TIMES}.").split()[-1]
+        return f"What is wrong is always {factor} {TIMES}: look for a constant factor."
+    if found and all(OFF_BY in each for each in found):
+        return "In each result, all the values are off by one amount: look for a term added or left out."
+    return ""
 
 
 def _where_to_look(key: Key, first_wrong: Outcome, right: Sequence[bool]) -> str:
@@ -150,7 +212,7 @@ def _where_to_look(key: Key, first_wrong: Outcome, right: Sequence[bool]) -> str
         return f"{only} {stumble.hint if stumble else 'What is special about such inputs?'}"
     if first_wrong.value is None:  # an error, or no result: the difference says which
         return stumble.hint if stumble else ""
-    return "Paste the input below into a new cell and print each step: where does it leave the formula?"
+    return FOLLOW
 
 
 def _example(key: Key, case: Case, outcome: Outcome) -> Example:
@@ -160,4 +222,4 @@ def _example(key: Key, case: Case, outcome: Outcome) -> Example:
     ]
     call = "\n".join([*lines, f"{key.name}({', '.join(key.parameters[: len(case.args)])})"])
     got = as_text(outcome.value) if outcome.ending is Ending.RETURNED else "no result"
-    return Example(call, as_text(case.expected), got, outcome.printed)
+    return Example(case, call, as_text(case.expected), got, outcome.printed)

@@ -13,6 +13,7 @@ from sklearn.linear_model import Ridge
 
 from mlcourse import Checker
 from mlcourse.checker import CheckFailed
+from mlcourse.key import Limits
 from mlcourse.verdict import examine
 
 KEYS = Checker("week01-regression").keys
@@ -112,8 +113,9 @@ def test_an_error_is_not_taken_for_another_of_the_same_type():
     assert "shapes do not fit" in examine(key, lambda theta, X: np.append(theta, theta) @ X.T > 0).hint
 
 
-def test_an_endless_loop_ends_in_a_hint_after_one_wait(monkeypatch, capsys):
-    monkeypatch.setattr("mlcourse.patience.SECONDS", 0.2)
+def test_an_endless_loop_ends_in_a_hint_after_one_wait(capsys):
+    check = Checker("week01-regression")
+    check.keys["ridge"] = dataclasses.replace(KEYS["ridge"], limits=Limits(0.2, 30))
 
     def ridge(X, y, lam):
         calls.append(1)
@@ -123,7 +125,7 @@ def test_an_endless_loop_ends_in_a_hint_after_one_wait(monkeypatch, capsys):
 
     calls = []
     with pytest.raises(CheckFailed, match="a loop is not ending"):
-        Checker("week01-regression")(ridge)
+        check(ridge)
     assert len(calls) == 1 and "Smallest failing input" in capsys.readouterr().out
 
 

@@ -29,9 +29,15 @@ from grader.authoring.notebooks import notebook_of, was_edited, week_notebooks
 from grader.course import Course
 from grader.errors import CourseError
 from grader.files import write_whole
-from mlcourse.key import KEY_FILE, RULES_FILE, Key, keys_as_json, read_keys
+from grader.settings import read_settings
+from mlcourse.key import KEY_FILE, RULES_FILE, Key, Limits, keys_as_json, read_keys, with_limits
 
 WELCOME = "welcome"
+# The code that decides what a key holds. When it changes, the keys are made again.
+KEY_MAKERS = (
+    *(f"mlcourse/{name}.py" for name in ("attempt", "key", "plain", "stumbles")),
+    *(f"grader/authoring/{name}.py" for name in ("cases", "exercise")),
+)
 Files = dict[Path, bytes]
 
 
@@ -83,7 +89,7 @@ def generate(course: Course, week: str) -> Built:
         release / file.relative_to(source): file.read_bytes() for file in _supporting(course, source)
     }
     if exercises:
-        instructors[source / KEY_FILE] = students[release / KEY_FILE] = _keys(lesson, exercises, release)
+        instructors[source / KEY_FILE] = students[release / KEY_FILE] = _keys(course, lesson, exercises)
     if deck := deck_notebook(lesson):
         students[course.release(DECKS_FOLDER) / f"{week}.ipynb"] = _as_bytes(deck)
     return Built(lesson, exercises, student, instructors, students)
@@ -153,15 +159,18 @@ def _supporting(course: Course, source: Path) -> Iterator[Path]:
             yield file
 
 
-def _keys(lesson: Lesson, exercises: dict[str, Exercise], release: Path) -> bytes:
-    """The stored keys while their sources stand: the last digits of a result differ between machines."""
+def _keys(course: Course, lesson: Lesson, exercises: dict[str, Exercise]) -> bytes:
+    """The key file. Stored cases are kept until a source changes, as last digits differ between machines."""
     files = [lesson.folder / name for name in (CHECKS_FILE, RULES_FILE) if (lesson.folder / name).is_file()]
+    files += [Path(__file__).parents[2] / name for name in KEY_MAKERS]
     sources = [*lesson.definitions(), *(file.read_text(encoding="utf-8-sig") for file in files)]
     digest = hashlib.sha256(json.dumps([lesson.week, *sources]).encode()).hexdigest()[:16]
-    stored = release / KEY_FILE
-    if stored.is_file() and f'"made_from": "{digest}"'.encode() in (data := stored.read_bytes()):
-        return data
-    return keys_as_json(lesson.week, [make_key(exercise) for exercise in exercises.values()], digest).encode()
+    stored = course.release(lesson.week) / KEY_FILE
+    text = stored.read_text(encoding="utf-8") if stored.is_file() else ""
+    if f'"made_from": "{digest}"' not in text or not text.rstrip().endswith("}"):
+        text = keys_as_json(lesson.week, [make_key(exercise) for exercise in exercises.values()], digest)
+    settings = read_settings(course.config)
+    return with_limits(text, Limits(settings.call_seconds, settings.cell_seconds)).encode()
 
 
 def _keys_as_students_read_them(built: Built) -> dict[str, Key]:

@@ -4,19 +4,19 @@ import inspect
 import secrets
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from grader.authoring import Exercise, Group
+from grader.authoring import Exercise, Group, Mistake
 from grader.authoring.lesson import authors_code
 from grader.errors import CourseError
 from mlcourse.attempt import Ending, Function, Outcome, attempt
 from mlcourse.key import Case, Key, KnownMistake
-from mlcourse.patience import time_limit
+from mlcourse.patience import OutOfTime, time_limit
 from mlcourse.plain import as_text, decode, encode
-from mlcourse.stumbles import bare_error
 from mlcourse.verdict import difference
 
 SECRET_FILE = Path(".mlcourse/secret")
@@ -63,11 +63,9 @@ def draw_cases(exercise: Exercise, seed: int, sizes: Sequence[int]) -> tuple[Cas
 def _draw_case(exercise: Exercise, group: Group, rng: np.random.Generator, size: int) -> Case:
     with authors_code(f"{exercise.name}: drawing a case of {group.name!r}"), time_limit():
         args = decode(encode(group.draw(rng, size)))  # just as a student's function will get them
-        if not isinstance(args, tuple):
-            raise CourseError(
-                f"{exercise.name}: the draw of {group.name!r} must return a tuple of arguments."
-            )
-        outcome = attempt(exercise.reference, args)
+    if not isinstance(args, tuple):
+        raise CourseError(f"{exercise.name}: the draw of {group.name!r} must return a tuple of arguments.")
+    outcome = attempt(exercise.reference, args, timed=True)
     if outcome.ending is not Ending.RETURNED or outcome.value is None:
         problem = outcome.trouble or "returned nothing"
         raise CourseError(f"{exercise.name}: the reference solution {problem} on\n{as_text(args)}")
@@ -76,20 +74,34 @@ def _draw_case(exercise: Exercise, group: Group, rng: np.random.Generator, size:
 
 def make_key(exercise: Exercise) -> Key:
     cases = draw_cases(exercise, VISIBLE_SEED, VISIBLE_SIZES)
-    mistakes = tuple(
-        KnownMistake(
-            mistake.name, mistake.hint, tuple(_bare(attempt(mistake.function, c.args)) for c in cases)
-        )
-        for mistake in exercise.mistakes
-    )
+    mistakes = tuple(_known(exercise, mistake, cases) for mistake in exercise.mistakes)
     parameters = tuple(inspect.signature(exercise.reference).parameters)
     return Key(
         exercise.name, parameters, exercise.comparison, exercise.banned, cases, mistakes, exercise.hints
     )
 
 
-def _bare(outcome: Outcome) -> Outcome:
-    return replace(outcome, detail=bare_error(outcome.detail), printed="")
+def _known(exercise: Exercise, mistake: Mistake, cases: Sequence[Case]) -> KnownMistake:
+    """What a mistake does on each case, without any text that could quote its code."""
+    outcomes = attempts(f"{exercise.name}: the mistake {mistake.name!r}", mistake.function, cases)
+    bare = (replace(outcome, detail=outcome.detail.split(":")[0], printed="") for outcome in outcomes)
+    return KnownMistake(mistake.name, mistake.hint, tuple(bare))
+
+
+def attempts(
+    what: str, function: Function, cases: Sequence[Case], banned: tuple[str, ...] = ()
+) -> list[Outcome]:
+    """The outcomes of an author's function. One that does not end is an error about `what`."""
+    outcomes: list[Outcome] = []
+    while (before := len(outcomes)) < len(cases):
+        with suppress(OutOfTime), time_limit():  # one limit for many calls is quicker than one for each
+            for case in cases[before:]:
+                if (outcome := attempt(function, case.args, banned)).ending is Ending.ENDLESS:
+                    break
+                outcomes.append(outcome)
+        if len(outcomes) == before:
+            raise CourseError(f"{what} does not end: look for an endless loop.")
+    return outcomes
 
 
 def make_scheme(exercise: Exercise, secret: int, key: Key | None = None) -> Scheme:

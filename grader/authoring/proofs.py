@@ -7,9 +7,9 @@ from typing import Any
 from nbformat import NotebookNode
 
 from grader.authoring import Exercise
-from grader.authoring.cases import Scheme, score, score_here
+from grader.authoring.cases import Scheme, attempts, score, score_here
 from grader.authoring.lesson import Lesson
-from mlcourse.attempt import Ending, Function, Outcome, attempt
+from mlcourse.attempt import Ending, Function, Outcome
 from mlcourse.plain import as_text
 from mlcourse.verdict import difference, examine
 
@@ -41,17 +41,16 @@ def hint_problems(exercise: Exercise, scheme: Scheme) -> Iterator[str]:
 
 
 def mark_problems(exercise: Exercise, scheme: Scheme, blank: Function) -> Iterator[str]:
-    """Right answers earn all the points, mistakes lose some, and no points come without work."""
+    """Right answers earn all the points, and no points come without work."""
     name, key = exercise.name, scheme.key
     forms = {f"also_right number {n}": form for n, form in enumerate(exercise.right_forms, start=1)}
     for label, function in {"the reference solution": exercise.reference, **forms}.items():
-        for case in scheme.cases:
-            if found := difference(key, case, attempt(function, case.args, key.banned)):
+        for case, outcome in zip(
+            scheme.cases, attempts(f"{name}: {label}", function, scheme.cases, key.banned)
+        ):
+            if found := difference(key, case, outcome):
                 yield f"{name}: {label} is refused in {case.group!r}. {found}\n{as_text(case.args)}"
                 break
-    for mistake in exercise.mistakes:
-        if not any(difference(key, case, attempt(mistake.function, case.args)) for case in scheme.cases):
-            yield f"{name}: the mistake {mistake.name!r} earns full marks."
     if score_here(scheme, blank) or examine(key, blank).attempted:
         yield f"{name}: the blank answer must earn nothing and count as not attempted."
     if score(scheme, _memorised(scheme)):
