@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -15,9 +16,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from mlcourse.attempt import Ending, Function, attempt
+from mlcourse.attempt import Ending, Function
 from mlcourse.cards import with_code
 from mlcourse.compare import Comparison, close, shaped_like, wrong_shape
+from mlcourse.following import follow
 from mlcourse.plain import Array
 
 _STYLE = """<style>
@@ -26,6 +28,9 @@ _STYLE = """<style>
 .mlcourse-explorer .widget-toggle-buttons { display: flex; flex-flow: row wrap; gap: 0 8px }
 .mlcourse-explorer .widget-html-content { line-height: 1.35 !important }
 </style>"""
+
+# How to redraw the explorer that is being drawn. `yours` keeps it for when the student's function changes.
+_redraw: ContextVar[Callable[[], None] | None] = ContextVar("redraw", default=None)
 
 
 @dataclass
@@ -87,7 +92,11 @@ class Explorer:
         # The browser holds back a control's next value until the kernel has dealt with the last one, and
         # then sends only the newest. Drawing here, and not in a thread, is what drops the stale values.
         def redraw(_: object = None) -> None:
-            picture.value, sentence = self.frame()
+            drawing = _redraw.set(redraw)
+            try:
+                picture.value, sentence = self.frame()
+            finally:
+                _redraw.reset(drawing)
             readout.value = unseen + _STYLE + with_code(sentence)
 
         redraw()
@@ -143,14 +152,19 @@ def yours(
 ) -> tuple[Array, str]:
     """A student's result, to draw over the right one, and a sentence about it.
 
-    Where there is nothing to draw the result is all NaN, which matplotlib leaves out.
+    In a notebook, the function's latest definition is used, and one that hung is not called again until
+    it changes. Where there is nothing to draw the result is all NaN, which matplotlib leaves out.
     """
     nothing = np.full(np.shape(expected), np.nan)
     if function is None:
         return nothing, ""
-    name, outcome = f"`{getattr(function, '__name__', 'function')}`", attempt(function, args, timed=True)
+    followed = follow(function)
+    followed.redraw = _redraw.get() or followed.redraw
+    name, outcome = f"`{followed.name}`", followed.call(args)
     if outcome.ending is Ending.UNATTEMPTED:
-        return nothing, f" Once you have written {name}, run this cell again to see yours too."
+        return nothing, f" Once you have written {name} and run its cell, yours is drawn too."
+    if outcome.ending is Ending.ENDLESS:
+        return nothing, f" Your {name} {outcome.trouble}. It is left out until you run its cell again."
     if outcome.ending is not Ending.RETURNED:
         return nothing, f" Your {name} {outcome.trouble}."
     if found := wrong_shape(outcome.value, expected):

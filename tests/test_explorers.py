@@ -2,10 +2,12 @@
 
 import inspect
 import itertools
+import sys
 
 import ipywidgets as widgets
 import numpy as np
 import pytest
+from IPython import InteractiveShell
 from support.lessons import WEEKS, lesson
 
 from grader.authoring.lesson import run_definitions
@@ -88,3 +90,51 @@ def test_every_explorer_is_in_a_lesson():
         module = getattr(run_definitions(lesson(week)).get("explore"), "__name__", "").split(".")[-1]
         used |= {cell.source.split("(")[0].replace("explore", module, 1) for cell in lesson(week).cells}
     assert EXPLORERS.keys() <= used
+
+
+@pytest.fixture
+def notebook(monkeypatch):
+    """A real IPython shell. Returns a function that runs one cell and gives the notebook's names."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # the shell replaces it
+    monkeypatch.setattr("mlcourse.following._by_name", {})
+    shell = InteractiveShell.instance()
+
+    def run(source):
+        shell.run_cell(source).raise_error()
+        return shell.user_ns
+
+    run("import numpy as np; from mlcourse.explore import regression as explore")
+    yield run
+    InteractiveShell.clear_instance()
+
+
+RIDGE = "np.linalg.solve(X.T @ X + {} * np.eye(X.shape[1]), X.T @ y)"
+
+
+def test_an_explorer_draws_the_function_as_it_is_now(notebook):
+    notebook("def ridge(X, y, lam): raise NotImplementedError()")
+    explorer = notebook("explorer = explore.ridge(fit=ridge)")["explorer"]
+    assert "Once you have written" in shown(explorer)[1]
+    notebook(f"def ridge(X, y, lam): return {RIDGE.format('lam')}")
+    assert "differs" in shown(explorer)[1]
+    notebook(f"ridge = lambda X, y, lam: {RIDGE.format('penalty(y, lam)')}")
+    assert "NameError" in shown(explorer)[1]
+    notebook("def penalty(y, lam): return len(y) * lam")
+    assert "<code>ridge</code> agrees" in shown(explorer)[1]
+    notebook("ridge = np.zeros(3)")
+    assert "stopped with TypeError" in shown(explorer)[1]
+
+
+def test_a_function_that_hung_is_left_alone_until_it_or_its_helper_changes(notebook, monkeypatch):
+    monkeypatch.setattr("mlcourse.patience.SECONDS", 0.3)
+    notebook("calls = []\ndef penalty(y, lam):\n    while True: abs(0)")
+    notebook(f"def ridge(X, y, lam):\n    calls.append(lam)\n    return {RIDGE.format('penalty(y, lam)')}")
+    names = notebook("explorer = explore.ridge(fit=ridge); display(explorer)")
+    (slider,) = names["explorer"].controls.values()
+    for lam in (0.01, 0.1):
+        slider.value = lam
+        notebook("def unrelated(): pass")
+        assert "was still running" in shown(names["explorer"])[1]
+    assert len(names["calls"]) == 1
+    notebook("def penalty(y, lam): return len(y) * lam")
+    assert "agrees" in shown(names["explorer"])[1]
