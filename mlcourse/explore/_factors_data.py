@@ -1,7 +1,5 @@
 """Week 7's split of MovieLens, and the fitted models that its explorers show."""
 
-from collections.abc import Iterable
-from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
 
@@ -65,22 +63,3 @@ def joined(*parts: Ratings) -> Ratings:
 def fits() -> Fits:
     with np.load(FITS_FILE) as stored:
         return Fits(**stored)
-
-
-def find_films(titles: Iterable[str]) -> Array:
-    """The item number of each title, in any letter case. Of films that share one, the most rated."""
-    train, _, _, films = split()
-    by_popularity = np.argsort(np.bincount(train.items, minlength=len(films)), kind="stable")
-    names = films["title"].to_numpy()
-    numbers = {names[item].casefold(): item for item in by_popularity}
-
-    def find(title: str) -> int:
-        wanted = title.strip().casefold()
-        if wanted in numbers:
-            return int(numbers[wanted])
-        near = [name for name in reversed(numbers) if wanted in name] or get_close_matches(wanted, numbers)
-        guesses = " or ".join(repr(names[numbers[name]]) for name in near[:3])
-        advice = f"Did you mean {guesses}?" if near else "The data ends in 2016."
-        raise ValueError(f"No film is called {title!r}. {advice}")
-
-    return np.array([find(title) for title in titles], dtype=int)

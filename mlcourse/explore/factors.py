@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from mlcourse.attempt import Function
-from mlcourse.explore._factors_data import Split, find_films, fits, joined, split
+from mlcourse.explore._factors_data import Split, fits, joined, split
 from mlcourse.explore._factors_neighbours import neighbour_corrections
+from mlcourse.explore._factors_titles import find_films
 from mlcourse.explore._label import Label
 from mlcourse.explorer import Explorer, choice, slider, yours
 from mlcourse.plain import Array

@@ -157,17 +157,66 @@ def test_swapping_two_ratings_changes_the_list():
     assert not set(before.splitlines()) & set(after.splitlines())
 
 
-def test_titles_are_found_as_people_type_them():
-    s = solved(WEEK)
-    found = explore.find_films([" toy STORY", "Titanic"])
-    assert s.films.loc[found, ["title", "year"]].to_numpy().tolist() == [
-        ["Toy Story", 1995],
-        ["Titanic", 1997],
-    ]
-    for typed, meant in [("Matrix", "The Matrix"), ("Pulp Fictoin", "Pulp Fiction")]:
-        with pytest.raises(ValueError, match=f"Did you mean '{meant}'"):
-            explore.find_films([typed])
-    assert "The Godfather" not in s.films_for({"The Godfather": 5})["title"].tolist()
+def found(title):
+    (item,) = explore.find_films({title: 5})
+    film = solved(WEEK).films.loc[item]
+    return f"{film.title} ({film.year:.0f})"
+
+
+def test_titles_are_found_as_people_type_them(capsys):
+    meant = {
+        " toy STORY": "Toy Story (1995)",
+        "Seven": "Seven (a.k.a. Se7en) (1995)",
+        "12 monkeys": "Twelve Monkeys (a.k.a. 12 Monkeys) (1995)",
+        "matrix": "The Matrix (1999)",
+        "Matrix, The": "The Matrix (1999)",
+        "Empire strikes back": "Star Wars: Episode V - The Empire Strikes Back (1980)",
+        "Godfather 2": "The Godfather: Part II (1974)",
+        "Titanic (1953)": "Titanic (1953)",
+        "psycho 1998": "Psycho (1998)",
+        "Death Race 2000": "Death Race 2000 (1975)",
+        "wall-e": "WALL·E (2008)",
+        "Alien": "Alien (1979)",
+    }
+    solved(WEEK)
+    capsys.readouterr()  # what the lesson printed
+    assert {typed: found(typed) for typed in meant} == meant
+    assert capsys.readouterr().out == ""
+    assert "The Godfather" not in solved(WEEK).films_for({"The Godfather": 5})["title"].tolist()
+
+
+def test_a_title_that_fits_several_films_names_the_others(capsys):
+    assert found("Star Wars") == "Star Wars: Episode IV - A New Hope (1977)"
+    assert "The Empire Strikes Back (1980)" in capsys.readouterr().out
+    assert found("Titanic") == "Titanic (1997)"
+    assert "Titanic (1953)" in capsys.readouterr().out
+    assert (found("The Heat"), found("Heat")) == ("The Heat (2013)", "Heat (1995)")
+
+
+def test_every_title_that_a_picture_or_a_table_can_show_is_found():
+    for title in explore._known_films()["title"]:
+        for shown in {title, explore._short(title), title if len(title) < 50 else f"{title[:46]}..."}:
+            assert found(shown).startswith(title), shown
+
+
+@pytest.mark.parametrize(
+    ("ratings", "said"),
+    [
+        ({"Pulp Fictoin": 5}, ["Did you mean", "Pulp Fiction (1994)"]),
+        ({"Shawshank": 5}, ["The Shawshank Redemption (1994)"]),
+        ({"Titanic (2005)": 5}, ["Titanic (1997)", "Titanic (1953)"]),
+        ({"Oppenheimer": 5, "Alien": 10}, ["ends in 2016", "'Alien' has 10 stars", "0.5 to 5"]),
+        ({"Alien": 0, "Up": "5", "Fargo": np.nan}, ["has 0 stars", "has '5' stars", "has nan stars"]),
+        ({"Seven": 5, "Se7en": 1}, ["the same film"]),
+        ({}, ["titles with their stars"]),
+        (["Alien"], ["titles with their stars"]),
+    ],
+)
+def test_bad_ratings_get_advice_in_place_of_a_traceback(ratings, said):
+    with pytest.raises(ValueError) as refusal:
+        solved(WEEK).films_for(ratings)
+    shown = "\n".join(refusal.value._render_traceback_())
+    assert [phrase for phrase in said if phrase not in shown] == []
 
 
 def test_damping():
