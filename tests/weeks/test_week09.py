@@ -74,7 +74,7 @@ def test_reference_agrees_with_an_independent_implementation(name):
 def test_the_example_in_the_stub(name):
     (args, result), exercise = EXAMPLES[name], exercises(WEEK)[name]
     assert exercise.comparison(result, plain(exercise.reference(*args))) == ""
-    assert str(result).replace("'", '"') in exercise.reference.__doc__
+    assert str(result).replace("'", '"') in " ".join(exercise.reference.__doc__.split())
 
 
 def test_a_component_may_turn_only_together_with_its_codes():
