@@ -1,8 +1,10 @@
+import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 import click
 
-from grader.lab import copy_missing, open_lab, server_options
+from grader.lab import WELCOME, copy_missing, open_lab, server_options
 
 
 @click.command()
@@ -10,5 +12,9 @@ from grader.lab import copy_missing, open_lab, server_options
 @server_options
 def lab(folder: Path, port: int | None, no_browser: bool) -> None:
     """Copy the missing notebooks into DIR (default: work) and open JupyterLab there. Never overwrites."""
-    copy_missing(folder)
-    open_lab(folder, "/lab/tree/welcome.ipynb", port, no_browser)
+    from grader.lab.student import student_options
+
+    copy_missing(folder := folder.resolve())
+    with tempfile.TemporaryDirectory() as settings, chdir(folder):
+        options = student_options(Path(settings))
+        open_lab(folder, f"/lab/tree/{WELCOME}", port, no_browser, *options, app_settings_dir=settings)

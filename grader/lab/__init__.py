@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 HERE = Path(__file__).parent
+WELCOME = "welcome.ipynb"
 
 
 def server_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -36,8 +37,13 @@ def copy_missing(folder: Path) -> None:
             shutil.copyfile(source, target)
 
 
-def open_lab(folder: Path, page: str, port: int | None, no_browser: bool, **lab_settings: Any) -> None:
-    """Serve `folder` until interrupted. JupyterLab asks the network for nothing, and shows no pop-up."""
+def open_lab(
+    folder: Path, page: str, port: int | None, no_browser: bool, *options: str, **lab_settings: Any
+) -> None:
+    """Serve `folder` until interrupted. JupyterLab asks the network for nothing, and shows no pop-up.
+
+    `options` are for its command line, and `lab_settings` are settings of LabApp.
+    """
     from jupyterlab.labapp import LabApp
 
     lab = {
@@ -48,7 +54,7 @@ def open_lab(folder: Path, page: str, port: int | None, no_browser: bool, **lab_
         "extension_manager": "readonly",
     }
     arguments = [f"--LabApp.{name}={value}" for name, value in (lab | lab_settings).items()]
-    arguments += ["--allow-root", f"--ServerApp.root_dir={folder.resolve()}"]
+    arguments += [*options, "--allow-root", f"--ServerApp.root_dir={folder.resolve()}"]
     # The Formgrader, as a first page, would set the login cookie for its own address only.
     arguments += ["--IdentityProvider.cookie_options=path=/"]
     arguments += ["--no-browser"] * no_browser + [f"--port={port}"] * bool(port)
