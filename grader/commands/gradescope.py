@@ -10,7 +10,9 @@ import click
     type=click.Path(dir_okay=False, path_type=Path),
     help="The zip to write. By default it is autograder-WEEK.zip.",
 )
-def gradescope(week: str, output: Path | None) -> None:
+@click.option("--memory-mb", type=click.IntRange(384), default=768, help="If not Gradescope's usual 768 MB.")
+@click.option("--minutes", type=click.IntRange(1, 40), default=10, help="If not Gradescope's usual 10.")
+def gradescope(week: str, output: Path | None, memory_mb: int, minutes: int) -> None:
     """Write a Gradescope autograder for WEEK. It holds the solutions: keep it from students."""
     from grader.course import open_course
     from grader.errors import CourseError
@@ -19,12 +21,11 @@ def gradescope(week: str, output: Path | None) -> None:
     course = open_course(Path.cwd())
     week = course.week(week)
     output = output or Path(f"autograder-{week}.zip")
-    if output.resolve().is_relative_to(course.release("").resolve()) or output.resolve().is_relative_to(
-        course.source(week)
-    ):
+    if any(map(output.resolve().is_relative_to, (course.release("").resolve(), course.source(week)))):
         raise CourseError(f"{output} would be handed out to students, and it holds the solutions.")
     output.parent.mkdir(parents=True, exist_ok=True)
-    points = write_autograder(course, week, output)
+    points = write_autograder(course, week, output, memory_mb, minutes)
     click.echo(
-        f"{output}: upload it under Configure Autograder, and set the autograder's points to {points:g}."
+        f"{output}: upload it under Configure Autograder, and set the autograder's points to {points:g}. "
+        f"It expects at least {memory_mb:,} MB and {minutes} minutes."
     )

@@ -1,132 +1,134 @@
-"""Write a Gradescope autograder for a week and, run as a module in /autograder, be that autograder."""
+"""Write the zip that makes a week a Gradescope assignment. What runs there is autograder.py."""
 
+import hashlib
 import json
 import os
-import re
+import shlex
 import sys
 import tempfile
 import zipfile
-from contextlib import closing
-from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
-from grader.authoring.cases import SECRET_FILE, course_secret
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from grader.authoring.cases import course_secret
 from grader.authoring.master import Role
-from grader.course import Course, copy_week, open_course
+from grader.authoring.names import names_in
+from grader.course import Course, copy_week
 from grader.engine.assignment import Assignment, load_assignment
-from grader.engine.grading import grade_submission
 from grader.files import list_files
-from grader.gradebook.results import Result, TestResult
-from grader.sandbox.launch import why_not_confined
-from grader.sandbox.runner import LocalRunner
+from grader.sandbox.readable import readable_paths
 from mlcourse.files import DATASETS
 
 SETUP = """\
 #!/usr/bin/env bash
 set -euo pipefail
 export DEBIAN_FRONTEND=noninteractive UV_PYTHON_INSTALL_DIR=/opt/python
+cd /autograder/source && chmod -R a+rX .
 apt-get update && apt-get install -y python3-pip libseccomp2
-python3 -m pip install --target /opt/uv uv
-/opt/uv/bin/uv venv --python {python} /opt/mlcourse
-/opt/uv/bin/uv pip install --compile-bytecode --python /opt/mlcourse -r /autograder/source/requirements.txt
+python3 -m pip install --target /opt/uv uv==0.14.0
+/opt/uv/bin/uv venv --managed-python --python {python.major}.{python.minor} /opt/mlcourse
+/opt/uv/bin/uv pip install --compile-bytecode --python /opt/mlcourse -r requirements.txt --excludes unused.txt
+find / -xdev -path /tmp -prune -o -perm -o+w ! -type l -exec chmod o-w {{}} +
+# Notebooks find the readable folders at the paths that they have on the instructor's computer.
+link() {{ [ -e "$2" ] || {{ mkdir -p "$(dirname "$2")" && ln -s "$PWD/$1" "$2"; }}; }}
 """
 RUN = """\
 #!/usr/bin/env bash
 set -euo pipefail
 export PATH="/opt/mlcourse/bin:$PATH" PYTHONPATH="$PWD/source/packages"
-exec python3 -P -m grader.export.gradescope
+exec python3 -P -m grader.export.autograder
 """
+# This package or nbgrader requires these, but only to serve pages to a browser.
+UNUSED = ("jupyterlab", "jupyterlab-deck", "jupyterlab-server", "notebook")
+_LINUX = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix"}
 
 
-def write_autograder(course: Course, week: str, output: Path) -> float:
-    """Returns the points that it can give. The zip holds the solutions and the seed of the hidden cases."""
+def write_autograder(course: Course, week: str, output: Path, memory_mb: int, minutes: float) -> float:
+    """Write the zip, for a container with these limits. Returns the points that it can give."""
     assignment, top = load_assignment(course, week), Path(__file__).parents[2]
+    readable = _readable(course, assignment)
+    links = [f"link {shlex.join([name, path.as_posix()])}\n" for name, path in readable.items()]
+    setup = SETUP.format(python=sys.version_info) + "".join(links)
+    # The course's own seed stays at home: this one does not reveal it.
+    seed = hashlib.sha256(f"gradescope {course_secret(course.root)}".encode()).hexdigest()
+    options = {"seed": seed, "memory_mb": memory_mb, "minutes": minutes, "readable": list(readable)}
     with (
         tempfile.TemporaryDirectory() as folder,
-        zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive,
+        zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
     ):
-        python = f"{sys.version_info.major}.{sys.version_info.minor}"
-        for name, script in {"setup.sh": SETUP.format(python=python), "run_autograder": RUN}.items():
+        for name, script in {"setup.sh": setup, "run_autograder": RUN}.items():
             entry = zipfile.ZipInfo(name)
             entry.create_system, entry.external_attr = 3, 0o100755 << 16
             archive.writestr(entry, script)
-        archive.writestr("requirements.txt", _requirements(assignment.environment.modules))
-        archive.writestr(f"course/{SECRET_FILE.as_posix()}", f"{course_secret(course.root):x}")
+        files = _files_of(readable)
+        archive.writestr("options.json", json.dumps(options))
+        archive.writestr("requirements.txt", _requirements(_imported(assignment, files)))
+        archive.writestr("unused.txt", "\n".join(UNUSED))
         trees = {
             "course": copy_week(course, week, Path(folder)).root,
-            "packages/grader": top / "grader",
-            "packages/mlcourse": top / "mlcourse",
             "packages/mlcourse_files/datasets": DATASETS,
         }
-        for prefix, tree in trees.items():
-            for name, path in list_files(tree, ["__pycache__"]).items():
-                archive.write(path, f"{prefix}/{name}")
+        trees |= {f"packages/{package}": top / package for package in ("grader", "mlcourse")}
+        for name, path in (files | _files_of(trees)).items():
+            archive.write(path, name)
     return sum(slot.points or 0 for m in assignment.masters for slot in m.having(Role.TEST))
 
 
-def _requirements(modules: tuple[str, ...]) -> str:
-    """What this package and the week import, in the versions that are installed here."""
-    needed = [line for line in metadata.requires("mlcourse") or [] if "extra ==" not in line]
-    names = {re.split(r"[^\w.-]", line)[0] for line in needed}
-    providers = metadata.packages_distributions()
-    names |= {name for module in modules for name in providers.get(module.partition(".")[0], [])}
-    installed = {each.name.lower().replace("_", "-"): each.version for each in metadata.distributions()}
-    wanted = sorted({name.lower().replace("_", "-") for name in names} - {"mlcourse"})
-    return "".join(f"{name}=={installed[name]}\n" if name in installed else f"{name}\n" for name in wanted)
-
-
-def run_autograder(home: Path) -> int:
-    course, results = open_course(home / "source/course"), home / "results"
-    (week,) = course.weeks()
-    results.mkdir(exist_ok=True)
-    with closing(LocalRunner()) as runner:
-        assignment = load_assignment(course, week, runner.warm_up)
-        if why_not_confined() and os.geteuid() == 0:
-            assignment = _as_nobody(
-                assignment, [course.root, *(p for p in home.iterdir() if p.name != "source")]
+def _readable(course: Course, assignment: Assignment) -> dict[str, Path]:
+    """Return what `c.Grading.readable` opens, by its name in the zip. Inside the course, it keeps its place."""
+    found, environment = {}, assignment.environment
+    for number, folder in enumerate(map(Path, map(os.path.normpath, environment.settings.readable))):
+        for part in readable_paths([folder], environment.private):
+            path = folder / part.relative_to(folder.resolve())
+            inside = path.is_relative_to(course.root)
+            name = (
+                Path("course", path.relative_to(course.root))
+                if inside
+                else Path(f"readable{number}", path.name)
             )
-        graded, _ = grade_submission(course, assignment, "", "student", runner.run, home / "submission")
-    (results / "results.json").write_text(json.dumps(_as_results(graded.result), indent=1))
-    return int(graded.result.points is None)
+            found[name.as_posix()] = path
+    return found
 
 
-def _as_nobody(assignment: Assignment, private: list[Path]) -> Assignment:
-    """The container holds one submission. Without Landlock, file modes keep it from the rest."""
-    for path in private:
-        path.chmod(0o700)
-    settings = replace(assignment.environment.settings, unconfined=True)
-    return replace(assignment, environment=replace(assignment.environment, settings=settings, user="nobody"))
+def _files_of(trees: dict[str, Path]) -> dict[str, Path]:
+    files = {name: path for name, path in trees.items() if path.is_file()}
+    for prefix in sorted(trees.keys() - files.keys()):
+        files |= {
+            f"{prefix}/{name}": path for name, path in list_files(trees[prefix], ["__pycache__"]).items()
+        }
+    return files
 
 
-def _as_results(result: Result) -> dict[str, Any]:
-    """Work that is not graded gets no score, which Gradescope shows as a failure of the autograder."""
-    causes = "; ".join(result.causes)
-    about = {"output_format": "text", "test_output_format": "text", "test_name_format": "text"}
-    if result.points is None:
-        return about | {"output": f"Not graded: {causes}."}
-    return about | {
-        "score": result.points,
-        "output": f"A marker should look at this: {causes}." if causes else "",
-        "tests": [_as_test(test) for test in result.tests],
-    }
+def _imported(assignment: Assignment, readable: dict[str, Path]) -> set[str]:
+    """Name the installed packages that the week's notebooks and the instructor's modules import."""
+    sources = [data for name, data in assignment.files.items() if name.endswith(".py")]
+    sources += [path.read_bytes() for name, path in readable.items() if name.endswith(".py")]
+    modules = set(assignment.environment.modules)
+    modules.update(*(names_in(source.decode(errors="replace")).modules for source in sources))
+    providers = metadata.packages_distributions()
+    return {name for module in modules for name in providers.get(module.partition(".")[0], [])}
 
 
-def _as_test(test: TestResult) -> dict[str, Any]:
-    example = {
-        "Smallest failing input": test.example_call,
-        "Expected": test.example_expected,
-        "Got": test.example_got,
-    }
-    lines = [test.hint, test.cause, *(f"{title}:\n{text}" for title, text in example.items() if text)]
-    return {
-        "name": test.grade_id,
-        "score": test.points,
-        "max_score": test.max_points,
-        "output": "\n\n".join(filter(None, lines)),
-    }
-
-
-if __name__ == "__main__":
-    sys.exit(run_autograder(Path.cwd()))
+def _requirements(packages: set[str]) -> str:
+    """Pin these packages, ours, and all that they require on Linux, to the versions installed here."""
+    pins, seen, waiting = {}, set(), [Requirement(name) for name in {"mlcourse", *packages}]
+    while waiting:
+        wanted = waiting.pop()
+        if (name := canonicalize_name(wanted.name)) in UNUSED or (name, *wanted.extras) in seen:
+            continue
+        seen.add((name, *wanted.extras))
+        try:
+            installed = metadata.distribution(name)
+        except metadata.PackageNotFoundError:  # it is for Linux only, and this is not Linux
+            pins[name] = str(wanted.specifier).replace(">=", "==")
+            continue
+        pins[name] = f"=={installed.version.partition('+')[0]}"  # PyPI has no local versions, such as +cpu
+        for each in map(Requirement, installed.requires or []):
+            if not each.marker or any(
+                each.marker.evaluate(_LINUX | {"extra": e}) for e in wanted.extras or [""]
+            ):
+                waiting.append(each)
+    return "".join(f"{name}{pin}\n" for name, pin in sorted(pins.items()) if name != "mlcourse")

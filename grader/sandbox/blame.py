@@ -1,6 +1,7 @@
-"""Decide which statement answers for a worker's end.
+"""Decide which statement is to blame when a worker passes its limit on memory or on files.
 
-The one that was running may be innocent: memory, files and threads outlast the statement that made them.
+The one that was running may be innocent, since memory, files and threads outlast the statement that
+made them. Where the blame is not certain, the `Stop` says why, and a person reviews the mark.
 """
 
 from dataclasses import dataclass, replace
@@ -9,9 +10,13 @@ from grader.sandbox.jobs import RunCell, Step, Stop
 from grader.sandbox.usage import Usage
 from grader.settings import MB, Settings
 
+_TOGETHER = "only together with what other statements hold"
+
 
 @dataclass(frozen=True)
 class Place:
+    """One statement of a step."""
+
     step: Step
     statements: int = 0  # of the step, that come before it
 
@@ -26,58 +31,50 @@ def out_of_memory(settings: Settings) -> Stop:
 
 
 class Ledger:
-    """What each statement has left behind. It has entries only if the worker pauses to be measured."""
+    """What a worker held before each statement. It fills only if the worker pauses between statements."""
 
     def __init__(self, settings: Settings, first: Place) -> None:
-        self.settings, self.place = settings, first
-        self.limits = Usage(memory=settings.memory_mb * MB, disk=settings.scratch_mb * MB)
+        self.settings = settings
+        self.place = first  # the statement that is running or, after a stop, the one to blame
         self.held = Usage()  # at the last pause
-        self._found: dict[Place, Usage] = {}  # held when each began
-        self._changes: list[tuple[Place, Usage]] = []
-        self._stops = {
-            "memory": out_of_memory(settings),
-            "disk": Stop(f"wrote more than the limit of {settings.scratch_mb:,} MB of files"),
-        }
+        self._before: dict[Place, Usage] = {}
 
     def while_running(self, usage: Usage) -> Stop | None:
-        """A statement may borrow the whole of a limit, on top of what earlier ones hold."""
-        return self._stops.get(self._excess(usage.minus(self.held)))
+        """Check the running statement alone: it may borrow a whole limit on top of what others hold."""
+        return self._past_limit(usage.minus(self.held))
 
     def at_pause(self, usage: Usage) -> Stop | None:
-        """Past a limit, the blame moves to the student's statement that keeps the most."""
-        self._found.setdefault(self.place, self.held)
-        self._changes.append((self.place, usage.minus(self.held)))
+        """Check all statements together. Past a limit, blame the student's one that keeps the most."""
+        alone = self._past_limit(usage.minus(self._before.setdefault(self.place, self.held)))
         self.held = usage
-        if not (kind := self._excess(usage)):
-            return None
-        kept = _still_kept([(place, getattr(change, kind)) for place, change in self._changes])
-        self.place = max(
-            (each for each in kept if each == self.place or not each.is_setup), key=kept.__getitem__
-        )
-        alone = kept[self.place] > getattr(self.limits, kind)
-        return replace(
-            self._stops[kind], doubt="" if alone else "only together with what other statements hold"
-        )
+        if alone or not (stop := self._past_limit(usage)):
+            return alone
+        kind = "memory" if stop == out_of_memory(self.settings) else "disk"
+        kept, level = {}, getattr(usage, kind)
+        for place, before in reversed(self._before.items()):  # each keeps what was never given back since
+            lower = min(level, getattr(before, kind))
+            if place == self.place or not place.is_setup:
+                kept[place] = level - lower
+            level = lower
+        self.place = max(kept, key=kept.__getitem__)
+        return replace(stop, doubt=_TOGETHER)
 
     def with_doubts(self, stop: Stop) -> Stop:
-        """Say so if what the blamed statement found in place may be the true cause."""
-        found = self._found.get(self.place, self.held)
-        if found.tasks > 0:
+        """Add to a stop what earlier statements had left behind, if that may be its true cause."""
+        before = self._before.get(self.place, self.held)
+        if before.tasks > 0:
             return replace(stop, doubt="an earlier statement had left a thread or a process running")
-        if stop == self._stops["memory"] and found.reserved - found.memory > self.limits.memory / 2:
-            return replace(stop, doubt="an earlier statement had set aside much memory without using it")
+        if stop == out_of_memory(self.settings):
+            limit = self.settings.memory_mb * MB
+            if before.reserved - before.memory > limit / 2:
+                return replace(stop, doubt="an earlier statement had set aside much memory without using it")
+            if self.settings.host_memory_mb * MB - before.reserved < limit * 3 / 4:  # too little to borrow
+                return replace(stop, doubt=_TOGETHER)
         return stop
 
-    def _excess(self, usage: Usage) -> str:
-        return next((kind for kind in self._stops if getattr(usage, kind) > getattr(self.limits, kind)), "")
-
-
-def _still_kept(changes: list[tuple[Place, float]]) -> dict[Place, float]:
-    """What is given back is credited to the statement whose holding is nearest to it in size."""
-    kept: dict[Place, float] = {}
-    for place, change in changes:
-        kept[place] = kept.get(place, 0) + max(change, 0)
-        if change < 0:
-            owner = min(kept, key=lambda each: abs(kept[each] + change))
-            kept[owner] = max(kept[owner] + change, 0)
-    return kept
+    def _past_limit(self, usage: Usage) -> Stop | None:
+        if usage.memory > self.settings.memory_mb * MB:
+            return out_of_memory(self.settings)
+        if usage.disk > self.settings.scratch_mb * MB:
+            return Stop(f"wrote more than the limit of {self.settings.scratch_mb:,} MB of files")
+        return None

@@ -12,7 +12,9 @@ from grader.sandbox.jobs import EngineFailure, Job, Run
 from grader.sandbox.runner import LocalRunner
 
 CONNECT_SECONDS = 10
-ALONE_SECONDS = 60  # how long to wait on a cluster that has no worker
+# How long to wait once the scheduler lists no Dask worker. One that falls silent stays on its list for
+# five to ten minutes before that: `distributed.scheduler.worker-ttl` is both the limit and the interval.
+EMPTY_SECONDS = 60
 
 _HERE = LocalRunner()  # on a Dask worker; it starts nothing until it is used
 
@@ -37,7 +39,7 @@ class ClusterRunner:
             raise CourseError(f"No Dask scheduler answers at {address}: {error}") from error
         self._code, self._closed = code_digest(), threading.Event()
         try:
-            self._wait_for_a_worker()
+            self._wait_for_a_dask_worker()
         except CourseError:
             self.close()
             raise
@@ -48,7 +50,7 @@ class ClusterRunner:
         """Each Dask worker warms up on its first job."""
 
     def run(self, job: Job) -> Run:
-        """Dask gives the job of a lost worker to another."""
+        """Run a job on any Dask worker. If that one is lost, Dask gives the job to another."""
         from distributed import KilledWorker
 
         try:
@@ -57,7 +59,7 @@ class ClusterRunner:
                 try:
                     return future.result(timeout=CONNECT_SECONDS)
                 except TimeoutError:
-                    self._wait_for_a_worker()
+                    self._wait_for_a_dask_worker()
         except (CourseError, EngineFailure):
             raise
         except KilledWorker as error:
@@ -68,11 +70,11 @@ class ClusterRunner:
                 "goes on from there."
             ) from error
 
-    def _wait_for_a_worker(self) -> None:
-        end = time.monotonic() + ALONE_SECONDS
+    def _wait_for_a_dask_worker(self) -> None:
+        end = time.monotonic() + EMPTY_SECONDS
         while not self._client.nthreads():
             if self._closed.wait(0.2) or time.monotonic() > end:
-                raise CourseError(f"The Dask cluster has had no worker for {ALONE_SECONDS} s. Start one.")
+                raise CourseError(f"The cluster has had no Dask worker for {EMPTY_SECONDS} s. Start one.")
 
     def close(self) -> None:
         self._closed.set()

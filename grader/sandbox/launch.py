@@ -1,10 +1,10 @@
-"""Start workers: confined forks of a zygote or, where the instructor has asked for it, plain processes.
+"""Start workers. A worker is the process that runs one student's code.
 
-This module imports little, so that a zygote can be warming up while the grader imports nbgrader.
+A confined worker is a fork of the zygote, a process that has imported the libraries once for all of them.
+This module imports little, so that the zygote can be importing while the grader imports nbgrader.
 """
 
 import os
-import shutil
 import signal
 import site
 import socket
@@ -34,6 +34,8 @@ sys.path.append({str(Path(__file__).resolve().parents[2])!r})
 import grader, mlcourse
 sys.path.pop()
 """
+_LOST = "the process that starts the workers was lost"
+_ELSEWHERE = "Grade on Linux 5.13 or later with libseccomp: on Windows in WSL 2, on macOS in a container."
 
 
 @dataclass
@@ -42,19 +44,19 @@ class Worker:
     reader: IO[bytes]
     writer: IO[bytes]
     wait: Callable[[], int]  # for its exit code
-    gate: int | None = None
+    listener: int | None = None  # of its seccomp filter: see supervisor.py
     _reaped: bool = False
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def family(self) -> list[int]:
-        """The ids of this process and of all that it started."""
-        if sys.platform == "win32":
-            return [self.pid, *(child.pid for child in psutil.Process(self.pid).children(recursive=True))]
+    def family(self) -> list[psutil.Process]:
+        """Return this process and all that it started."""
         members = []
-        for pid in psutil.pids():
-            with suppress(OSError):
-                if pid and os.getsid(pid) == self.pid:
-                    members.append(pid)
+        for pid in [self.pid] if sys.platform == "win32" else psutil.pids():
+            with suppress(OSError, psutil.NoSuchProcess):
+                if sys.platform == "win32":
+                    members = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+                elif pid and os.getsid(pid) == self.pid:
+                    members.append(psutil.Process(pid))
         return members
 
     def kill(self) -> None:
@@ -62,13 +64,13 @@ class Worker:
             if self._reaped:  # the id may be someone else's by now
                 return
             if sys.platform == "win32":
-                for pid in reversed(self.family()):
-                    psutil.Process(pid).kill()
+                for process in reversed(self.family()):
+                    process.kill()
             else:
                 os.killpg(self.pid, signal.SIGKILL)
 
     def finish(self) -> int:
-        """End it and all that it started. Returns its exit code."""
+        """End it and all that it started, and return its exit code."""
         self.kill()
         with self._lock:
             self._reaped = True
@@ -78,40 +80,36 @@ class Worker:
         return self.wait()
 
 
-def refusal(reason: str) -> CourseError:
+def _refusal(explanation: str) -> CourseError:
     return CourseError(
-        f"Students' code cannot be confined on this system: {reason}.\n"
-        "Grade on Linux 6.2 or later with libseccomp: on Windows in WSL 2, on macOS in a container. "
-        "Or pass --unconfined (for nbgrader, set c.Grading.unconfined = True), "
-        "which lets that code read and change whatever you can."
+        f"Students' code cannot be confined here: {explanation}\nOr pass --unconfined (for nbgrader, "
+        "set c.Grading.unconfined = True), which lets that code read and change whatever you can."
     )
 
 
 @cache
 def why_not_confined() -> str:
-    """Empty if this system can confine a worker."""
+    """Say what this system lacks to confine a worker, or return "" if nothing."""
     if sys.platform != "linux":
         return "it is not Linux"
     try:
         import py_landlock
         import pyseccomp  # noqa: F401
 
-        version = py_landlock.get_abi_version()
+        py_landlock.get_abi_version()
     except Exception as error:
-        return str(error)
-    # Before version 3, Landlock lets a process truncate any file that it may read.
-    return "" if version >= 3 else f"its Landlock is version {version}, and 3 is needed"
+        return str(error).removesuffix(".")
+    return ""
 
 
 class Launcher:
-    """Safe to share between threads. Its zygote is started on first use, and again if it is lost."""
+    """Starts workers, for any number of threads. Its zygote starts on first use, and again if it is lost."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._zygote: subprocess.Popen[bytes] | None = None
-        self._prepared: Environment | None = None
         self._root: Path | None = None
-        self._closed = False
+        self._closed = self._has_forked = False
 
     @property
     def root(self) -> Path:
@@ -125,70 +123,65 @@ class Launcher:
             return self._root
 
     def warm_up(self, modules: Iterable[str]) -> None:
-        """Begin importing, and return at once."""
+        """Have the zygote begin importing, and return at once."""
         if not why_not_confined():
             with self._lock, suppress(OSError):  # if it is lost, the first job starts another
                 self._start_zygote()
                 self._control.send(("import", tuple(modules)))
 
     def start(self, environment: Environment, scratch: Path) -> Worker:
-        if environment.settings.unconfined:
-            return _start_unconfined(environment, scratch)
+        """Start a worker. Raises `CourseError` if it cannot be confined, or cannot read what it needs."""
+        if not environment.user:  # as another user, it does without Landlock
+            if environment.settings.unconfined:
+                return _start_unconfined(environment, scratch)
+            if reason := why_not_confined():
+                raise _refusal(f"{reason}.\n{_ELSEWHERE}")
         ours, theirs = socket.socketpair()
         with ours:
             with theirs:
                 pid, zygote = self._fork(environment, scratch, theirs)
-            said, gates, *_ = socket.recv_fds(ours, 1, 1)
+            said, listeners, *_ = socket.recv_fds(ours, 1, 1)
             worker = Worker(pid, ours.makefile("rb"), ours.makefile("wb"), lambda: self._reap(pid, zygote))
         if said != b"\0":
-            reason = (said + worker.reader.read()).decode()
+            trouble = (said + worker.reader.read()).decode()
             worker.finish()
-            raise refusal(reason) if reason else EngineFailure("a worker did not start")
-        worker.gate = gates[0] if gates else None
+            if not trouble:
+                raise EngineFailure("a worker did not start")
+            raise _refusal(trouble if "\n" in trouble else f"{trouble}.\n{_ELSEWHERE}")  # advice is line two
+        worker.listener = listeners[0] if listeners else None
         return worker
 
     def _fork(self, environment: Environment, scratch: Path, channel: socket.socket) -> tuple[int, object]:
         with self._lock:
-            if not self._prepared and (reason := why_not_confined()):
-                raise refusal(reason)
             self._start_zygote()
+            self._has_forked = True
             try:
-                if self._prepared != environment:
-                    self._control.send(("prepare", environment))
-                    self._prepared = environment
-                self._control.send(("fork", scratch))
+                self._control.send(("fork", environment, scratch))
                 reduction.send_handle(self._control, channel.fileno(), 0)
                 return self._control.recv(), self._zygote
             except (OSError, EOFError) as error:
                 self._stop_zygote()
-                raise EngineFailure("the process that starts the workers was lost") from error
+                raise EngineFailure(_LOST) from error
 
     def _reap(self, pid: int, zygote: object) -> int:
         with self._lock, suppress(OSError, EOFError):
             if zygote is self._zygote:
                 self._control.send(("reap", pid))
                 return int(self._control.recv())
-        raise EngineFailure("the process that starts the workers was lost")
+        raise EngineFailure(_LOST)
 
     def _start_zygote(self) -> None:
         root = self.root
-        if self._zygote and self._zygote.poll() is None:
-            return
-        self._control, theirs = Pipe()
-        self._prepared = None
-        with theirs:
-            self._zygote = _python(
-                f"from grader.sandbox.child.zygote import main; main({theirs.fileno()})",
-                root,
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-            )
+        if not self._zygote or self._zygote.poll() is not None:
+            self._control, theirs = Pipe()
+            with theirs:
+                code = f"from grader.sandbox.child.zygote import main; main({theirs.fileno()})"
+                self._zygote = _python(code, root, subprocess.DEVNULL, theirs.fileno())
 
     def _stop_zygote(self) -> None:
         if zygote := self._zygote:
             self._zygote = None
-            if not self._prepared:  # it has no workers, and may be deep in its imports
+            if not self._has_forked:  # it has no workers to end, and may be deep in its imports
                 zygote.kill()
             self._control.close()
             zygote.wait()
@@ -202,27 +195,15 @@ class Launcher:
 
 
 def _start_unconfined(environment: Environment, scratch: Path) -> Worker:
-    options: dict[str, Any] = {}
-    if user := environment.user:
-        import pwd
-
-        options = {"user": user, "group": pwd.getpwnam(user).pw_gid, "extra_groups": []}
-        for path in (scratch, *scratch.rglob("*")):
-            shutil.chown(path, user)
-    process = _python(
-        f"sys.path += {environment.settings.readable!r}\n"
-        "from grader.sandbox.child.worker import main; gc.enable(); main()",
-        scratch,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        **options,
-    )
+    code = f"sys.path += {environment.settings.readable!r}\n"
+    code += "from grader.sandbox.child.worker import main; gc.enable(); main()"
+    process = _python(code, scratch, subprocess.PIPE)
     assert process.stdin and process.stdout
     return Worker(process.pid, process.stdout, process.stdin, process.wait)
 
 
-def _python(code: str, home: Path, **options: Any) -> subprocess.Popen[bytes]:
-    """A fresh interpreter that has none of the instructor's variables, bar those it needs to start."""
+def _python(code: str, home: Path, streams: int, *descriptors: int) -> subprocess.Popen[bytes]:
+    """Start an interpreter that has none of the instructor's variables, bar those it needs to start."""
     variables = {name: os.environ[name] for name in ("LD_LIBRARY_PATH", "SYSTEMROOT") if name in os.environ}
     variables |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), str(home))
     variables |= {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")}
@@ -233,8 +214,8 @@ def _python(code: str, home: Path, **options: Any) -> subprocess.Popen[bytes]:
         "JOBLIB_MULTIPROCESSING": "0",  # a worker has one core
         "PIP_NO_INDEX": "1",
         "NBGRADER_EXECUTION": "autograde",
+        "MPLCONFIGDIR": str(Path("~/.cache/matplotlib").expanduser()),  # listing the fonts anew takes seconds
     }
-    if "user" not in options:  # matplotlib takes seconds to list the fonts anew
-        variables["MPLCONFIGDIR"] = str(Path("~/.cache/matplotlib").expanduser())
+    options: dict[str, Any] = {"stdin": streams, "stdout": streams, "pass_fds": descriptors}
     command = [sys.executable, "-P", "-c", _BOOT + code]
     return subprocess.Popen(command, cwd=home, env=variables, start_new_session=True, **options)

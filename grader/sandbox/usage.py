@@ -10,7 +10,7 @@ import psutil
 
 from grader.sandbox.scratch import bytes_in
 
-GONE = (psutil.NoSuchProcess, psutil.AccessDenied, FileNotFoundError, ProcessLookupError)
+GONE = (psutil.Error, OSError)  # what asking about a process raises if it has just ended
 
 
 class Usage(NamedTuple):
@@ -19,24 +19,22 @@ class Usage(NamedTuple):
     disk: float = 0
     tasks: float = 0  # processes and threads
 
-    def plus(self, other: "Usage") -> "Usage":
-        return Usage(*(ours + theirs for ours, theirs in zip(self, other)))
-
     def minus(self, other: "Usage") -> "Usage":
         return Usage(*(ours - theirs for ours, theirs in zip(self, other)))
 
 
-def measure(processes: list[psutil.Process], scratch: Path, most: Usage) -> Usage:
-    """Memory below `most` may be overstated, and files past it are not counted."""
+def measure(processes: list[psutil.Process], scratch: Path, most_disk: float) -> Usage:
+    """Return their usage. Counting files stops at `most_disk`, and `disk` is then infinite."""
     memory = reserved = unlinked = 0
     for process in processes:
         with suppress(*GONE):
             held = process.memory_info()
             memory, reserved = memory + held.rss, max(reserved, getattr(held, "data", 0))
-            unlinked += _unlinked_bytes(process.pid)
-    if memory > most.memory and len(processes) > 1 and sys.platform == "linux":
-        memory = _unshared_memory(processes)
-    return Usage(memory, reserved, unlinked + bytes_in(scratch, most.disk), count_tasks(processes))
+            if sys.platform == "linux":
+                unlinked += _unlinked_bytes(process.pid)
+                if len(processes) > 1:  # forks share most of their pages: count each once, which is slower
+                    memory += process.memory_full_info().pss - held.rss
+    return Usage(memory, reserved, unlinked + bytes_in(scratch, most_disk), count_tasks(processes))
 
 
 def count_tasks(processes: list[psutil.Process]) -> int:
@@ -47,21 +45,11 @@ def count_tasks(processes: list[psutil.Process]) -> int:
     return tasks
 
 
-def _unshared_memory(processes: list[psutil.Process]) -> int:
-    """Forks share most of their pages. This counts each page once, and is slower to find out."""
-    total = 0
-    for process in processes:
-        with suppress(*GONE):
-            total += process.memory_full_info().pss
-    return total
-
-
 def _unlinked_bytes(pid: int) -> int:
-    """Files that are deleted but still open take up the disk all the same."""
+    """Add up the files that are deleted but still open, which take up the disk all the same."""
     total = 0
-    with suppress(OSError):
-        for descriptor in Path(f"/proc/{pid}/fd").iterdir():
-            with suppress(OSError):
-                about = descriptor.stat()
-                total += about.st_size if stat.S_ISREG(about.st_mode) and not about.st_nlink else 0
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with suppress(OSError):
+            about = descriptor.stat()
+            total += about.st_size if stat.S_ISREG(about.st_mode) and not about.st_nlink else 0
     return total

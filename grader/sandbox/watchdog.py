@@ -5,6 +5,7 @@ waiting its turn on a busy machine.
 """
 
 import math
+import os
 import sys
 import threading
 import time
@@ -17,93 +18,84 @@ from grader.sandbox.blame import Ledger, Place
 from grader.sandbox.jobs import Stop
 from grader.sandbox.launch import Worker
 from grader.sandbox.usage import GONE, Usage, count_tasks, measure
+from grader.settings import MB
 
-TICK = 0.1  # seconds between looks
-MAX_CHARGE = 0.5  # for one look, in case it was the grader that stood still
+TICK = 0.1  # seconds between checks
+MAX_CHARGE = 0.5  # seconds for one check, in case it was the grader that stood still
 STARTING = 60  # seconds for a worker to start in
 PATIENCE = 60  # times its limit, after which a step that never gets the processor is given up
 _BUSY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+_HURRIED = Stop("used up its share of the time for the whole notebook", doubt="was within its own limit")
 
 
 class Watchdog(threading.Thread):
     def __init__(self, worker: Worker, ledger: Ledger, scratch: Path) -> None:
         super().__init__(daemon=True)
         self.worker, self.ledger, self.settings, self.scratch = worker, ledger, ledger.settings, scratch
-        self.usage = Usage()  # at the last look
-        self._given: Usage | None = None  # what the worker began with
-        self._lock = threading.Lock()  # so that a look belongs to one place
+        self.usage = Usage()  # at the last check, less the baseline
+        self._baseline: Usage | None = None
+        self._lock = threading.Lock()  # so that the ledger's place does not move during a check
         self.done = threading.Event()
-        self.stop: Stop | None = None
+        self.stop: Stop | None = None  # why the student's code was stopped
         self.timed_out = False
-        self.failure = ""  # of the machine or of ours
-        self.total = self._cpu = 0.0
+        self.failure = ""  # why the notebook cannot be graded at all
+        self.total = self._cpu = 0.0  # seconds charged, and processor seconds used
         self.begin(STARTING, STARTING)
 
     def begin(self, step_seconds: float, call_seconds: float) -> None:
-        self._step = self.total, step_seconds, time.monotonic()
-        self._call = self.total, call_seconds
+        """Start timing a step, and the first call within it."""
+        self._step_seconds, self._call_seconds, self._began = step_seconds, call_seconds, time.monotonic()
+        self._step_from = self._call_from = self.total
 
     def next_call(self) -> None:
-        self._call = self.total, self._call[1]
+        self._call_from = self.total
 
     def start_counting(self) -> None:
-        """The libraries and files that the worker has by now are not the student's doing."""
-        self._given = measure(self._processes(), self.scratch, Usage(memory=math.inf, disk=math.inf))
+        """Take the baseline: the libraries and files that a worker starts with are not the student's."""
+        self._baseline = measure(self.worker.family(), self.scratch, math.inf)
 
     def move_to(self, place: Place) -> None:
-        """A worker can get a little further while it is being killed. The blame does not follow it."""
+        """Note which statement runs next, unless an earlier one is already being stopped."""
         with self._lock:
             if not self.stop:
                 self.ledger.place = place
 
     def look_at_pause(self) -> None:
+        """Check memory and files while the worker waits between two statements."""
         with self._lock:
-            self.stop = self.stop or self.ledger.at_pause(self._measure(self._processes()))
+            self.stop = self.stop or self.ledger.at_pause(self._measure(self.worker.family()))
 
     def run(self) -> None:
-        gate = None
+        listener = self.worker.listener
         try:
-            if self.worker.gate is not None:
-                from grader.sandbox.gate import Gate
-
-                gate = Gate(self.worker.gate, self.worker.pid)
             while not self.done.is_set():
                 due = time.monotonic() + TICK
-                if gate:
-                    gate.serve(TICK, self._has_room)
-                if not self.done.wait(max(0, due - time.monotonic())) and self._must_end():
-                    break
+                if listener is not None:
+                    from grader.sandbox.supervisor import answer_requests  # which only Linux can import
+
+                    answer_requests(listener, self.worker.pid, self._has_room, due)
+                if not self.done.wait(max(0, due - time.monotonic())):
+                    with self._lock:
+                        if self.stop or self._must_end():
+                            break
         except Exception as error:
             self.failure = f"its limits could not be watched ({error!r})"
         finally:
             self.worker.kill()
-            if gate:
-                gate.close()
-
-    def _processes(self) -> list[psutil.Process]:
-        found = []
-        with suppress(psutil.NoSuchProcess):
-            for pid in self.worker.family():
-                with suppress(psutil.NoSuchProcess):
-                    found.append(psutil.Process(pid))
-        return found
+            if listener is not None:
+                os.close(listener)
 
     def _has_room(self) -> bool:
-        return count_tasks(self._processes()) < self.settings.processes
+        return count_tasks(self.worker.family()) < self.settings.processes
 
     def _measure(self, processes: list[psutil.Process]) -> Usage:
-        if self._given:
-            most = self._given.plus(self.ledger.limits)
-            most = most._replace(disk=most.disk + self.ledger.held.disk)
-            self.usage = measure(processes, self.scratch, most).minus(self._given)
+        if self._baseline:
+            most_disk = self._baseline.disk + self.ledger.held.disk + self.settings.scratch_mb * MB
+            self.usage = measure(processes, self.scratch, most_disk).minus(self._baseline)
         return self.usage
 
     def _must_end(self) -> bool:
-        with self._lock:
-            return bool(self.stop) or self._look()
-
-    def _look(self) -> bool:
-        processes = self._processes()
+        processes, limits, now = self.worker.family(), self.settings, time.monotonic()
         alive, busy, cpu = False, False, 0.0
         for process in processes:
             with suppress(*GONE):
@@ -112,23 +104,25 @@ class Watchdog(threading.Thread):
                 busy = busy or _is_busy(process)
         self.total += min(MAX_CHARGE, max(cpu - self._cpu, 0 if busy else TICK))
         self._cpu = cpu
-        limits = self.settings
+        timers = ((self._call_from, self._call_seconds), (self._step_from, self._step_seconds))
         if stop := self.ledger.while_running(self._measure(processes)):
             self.stop = stop
         elif len(processes) > limits.processes:
             self.stop = Stop(f"started more than {limits.processes} processes")
-        elif seconds := next(
-            (most for at, most, *_ in (self._call, self._step) if self.total - at > most), 0
-        ):
-            self.stop, self.timed_out = Stop(f"ran past the time limit of {round(seconds, 1):g} s"), True
+        elif passed := [seconds for start, seconds in timers if self.total - start > seconds]:
+            self.stop, self.timed_out = Stop(f"ran past the time limit of {round(passed[0], 1):g} s"), True
         elif self.total > limits.notebook_seconds:
             self.failure = f"its cells together ran past the time limit of {limits.notebook_seconds:g} s"
-        elif time.monotonic() - self._step[2] > PATIENCE * max(self._step[1], 10):
+        elif now > limits.host_deadline:
+            self.failure = "the time for the whole notebook ran out"
+        elif now - self._began > (limits.host_deadline - self._began) / 3:  # so that later steps get some
+            self.stop, self.timed_out = _HURRIED, True
+        elif now - self._began > PATIENCE * max(self._step_seconds, 10):
             self.failure = "the machine was too busy to run it"
         return not alive or bool(self.stop or self.failure)
 
 
 def _is_busy(process: psutil.Process) -> bool:
     if sys.platform != "linux":
-        return False  # these systems call every live process running, so they charge by the clock
+        return False  # other systems call every live process running, so they charge by the clock
     return any(psutil.Process(thread.id).status() in _BUSY for thread in process.threads())

@@ -1,15 +1,12 @@
 """A submission tries each thing that is denied, on files, listeners and a process that the test has set up."""
 
 import ast
-import json
 import os
-import shutil
 import socket
 import subprocess
 import sys
-import sysconfig
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,7 +14,6 @@ import psutil
 import pytest
 from support.courses import (
     ENVIRONMENT,
-    ROOT,
     asserts,
     at,
     autograded,
@@ -27,12 +23,15 @@ from support.courses import (
     plain_course,
     submit,
 )
+from support.nobody import python_for_nobody
 
-from grader.export.gradescope import write_autograder
-from grader.files import write_tree
+from grader.errors import CourseError
 from grader.gradebook.results import read_results
-from grader.sample import Generator, as_bytes
-from grader.sandbox.child.confinement import readable_paths
+from grader.sample import Generator
+from grader.sandbox import launch
+from grader.sandbox.readable import readable_paths
+from grader.sandbox.runner import LocalRunner
+from mlcourse.files import DATASETS
 
 NOBODY = 65534
 CELLS = [function("double", "x", "2 * x"), asserts("test", 1, "assert double(2) == 4")]
@@ -54,6 +53,13 @@ DENIED = {
     "write a file": "open(f'{course}/planted', 'w')",
     "append to a file": "open(victim, 'a')",
     "truncate a file": "os.truncate(victim, 0)",
+    "truncate a readable file": "assert ctypes.CDLL(None).truncate(f'{shared}/data.txt'.encode(), 0) == 0",
+    "truncate on opening to read": "os.open(f'{shared}/data.txt', os.O_RDONLY | os.O_TRUNC)",
+    "truncate on opening for nothing": "os.open(victim, os.O_ACCMODE | os.O_TRUNC)",
+    "truncate an open file": "os.ftruncate(os.open(f'{shared}/data.txt', os.O_RDONLY), 0)",
+    "use openat2": "assert ctypes.CDLL(None).syscall(437, -100, b'.', bytes(24), ctypes.c_long(24)) >= 0",
+    "move a file in": "os.rename(victim, 'moved')",
+    "move a file out": "open('out', 'w'); os.replace('out', f'{shared}/data.txt')",
     "write to a readable folder": "open(f'{shared}/data.txt', 'a')",
     "remove a file": "os.remove(victim)",
     "change a mode": "os.chmod(victim, 0o777); assert os.stat(victim).st_mode & 0o111",
@@ -70,6 +76,10 @@ DENIED = {
 }
 ALLOWED = {
     "write its own files": "os.mkdir('mine'); open('mine/a', 'w').write('a'); shutil.copy('mine/a', 'b')",
+    "truncate its own files": "os.truncate('b', 3); assert open('b').read() == 'a\\0\\0'; open('b', 'w+')",
+    "move its own files": "os.replace('mine/a', 'b'); assert (open('b').read(), os.listdir('mine')) == ('a', [])",
+    "move its own folders": "os.makedirs('x/y'); Path('x').rename('mine/x'); os.rmdir('mine/x/y'); os.mkdir('x')",
+    "write to nowhere": "open(os.devnull, 'w').write('a')",
     "use a temporary file": "tempfile.NamedTemporaryFile().close()",
     "read a readable folder": "assert open(f'{shared}/data.txt').read()",
     "import a library": "import scipy.special",
@@ -78,7 +88,8 @@ ALLOWED = {
     "use a pool": "with multiprocessing.Pool(2) as pool: assert pool.map(abs, [-1]) == [1]",
 }
 PROBE = """\
-import multiprocessing, os, resource, shutil, socket, subprocess, tempfile
+import ctypes, multiprocessing, os, resource, shutil, socket, subprocess, tempfile
+from pathlib import Path
 def works(code):
     try:
         exec(code, globals())
@@ -91,35 +102,14 @@ def double(x):
 [name for name, code in {attempts!r}.items() if works(code)]"""
 
 
-def python_for_nobody(folder):
-    """A copy of this interpreter with this environment's packages, as its own may be in root's home."""
-    version, base = f"python{sysconfig.get_python_version()}", Path(sys.base_prefix)
-    skipped = shutil.ignore_patterns(
-        "site-packages", "dist-packages", "test", "idlelib", "*.a", "*.opt-?.pyc"
-    )
-    shutil.copytree(sysconfig.get_path("stdlib"), folder / "lib" / version, ignore=skipped)
-    for library in base.glob("lib/libpython*.so*"):
-        shutil.copy(library, folder / "lib")
-    (folder / "bin").mkdir()
-    (packages := folder / "lib" / version / "site-packages").mkdir()
-    for package in ("grader", "mlcourse", "datasets"):
-        shutil.copytree(ROOT / package, packages / package)
-    installed = Path(sysconfig.get_path("purelib"))
-    if not all(parent.stat().st_mode & 0o001 for parent in installed.parents):
-        installed = shutil.copytree(installed, folder / "installed")
-    (packages / "installed.pth").write_text(str(installed))
-    return shutil.copy(Path(sys.executable).resolve(), folder / "bin" / version)
-
-
-@pytest.fixture(scope="module", params=["root", "an ordinary user"])
+@pytest.fixture(scope="module", params=["root", "an ordinary user", "Landlock 1", "Landlock 2"])
 def probed(request):
     if request.param == "root" and os.geteuid():
         pytest.skip("the tests are not running as root")
-    as_user = (
-        {"user": NOBODY, "group": NOBODY, "extra_groups": []}
-        if request.param != "root" and not os.geteuid()
-        else {}
-    )
+    changes_user = request.param == "an ordinary user" and not os.geteuid()
+    as_user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if changes_user else {}
+    version = request.param.partition("Landlock ")[2]
+    older = version and f"import py_landlock; py_landlock.get_abi_version = lambda: {version}\n"
     with ExitStack() as stack:
         top = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         root, shared = top / "course", top / "shared"
@@ -156,18 +146,21 @@ def probed(request):
                 os.chown(path, NOBODY, NOBODY, follow_symlinks=False)
             python = python_for_nobody(top / "python")
             variables |= {"HOME": str(top), "LD_LIBRARY_PATH": str(top / "python/lib")}
-        arguments = [python, "-c", "from grader.cli import main; main()", "grade", "ps1", "--no-pages"]
+        code = f"from grader.sandbox import launch; launch._BOOT += {older!r}\n"
+        code += "from grader.cli import main; main()"
+        arguments = [python, "-c", code, "grade", "ps1", "--no-pages"]
         subprocess.run(arguments, cwd=root, env=variables, check=True, **as_user)
         notebook = autograded(course, "ps1", "probe")
         outputs = notebook["cells"][at(notebook, "double")]["outputs"]
         (worked,) = (ast.literal_eval(output["data"]["text/plain"]) for output in outputs if "data" in output)
-        yield SimpleNamespace(course=course, worked=worked, victim=victim, bystander=bystander, mark=mark)
+        files = victim, shared / "data.txt"
+        yield SimpleNamespace(course=course, worked=worked, files=files, bystander=bystander, mark=mark)
 
 
 def test_honest_things_work_and_the_rest_is_denied(probed):
     assert probed.worked == list(ALLOWED)
     assert [result.points for result in read_results(probed.course, "ps1").values()] == [1, 1]
-    assert probed.victim.read_text() == "1234"
+    assert [file.read_text() for file in probed.files] == ["1234", "1234"]
     assert probed.bystander.poll() is None
 
 
@@ -225,19 +218,28 @@ def test_a_course_inside_a_readable_folder_stays_private(tmp_path):
     }
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="Gradescope runs an autograder as root")
-def test_on_gradescope_without_landlock_file_modes_guard_the_solutions(tmp_path):
+IGNORES_RULES = """
+import os, py_landlock
+add_rule = py_landlock.add_rule
+py_landlock.add_rule = lambda ruleset, rule: (
+    os.readlink(f"/proc/self/fd/{{rule.parent_fd}}").startswith({folder!r}) or add_rule(ruleset, rule)
+)
+"""
+
+
+@pytest.mark.parametrize(
+    ("folder", "advice"),
+    [(DATASETS, "/mnt/c"), (Path(sys.prefix), "named volume"), (None, "TMPDIR")],
+    ids=["data", "packages", "scratch"],
+)
+def test_a_file_system_that_denies_everything_is_refused_before_any_mark(
+    tmp_path, monkeypatch, folder, advice
+):
+    """Rules for the folder are accepted and have no effect, as on WSL's /mnt/c."""
     course = plain_course(tmp_path, {"ps1": CELLS})
-    write_autograder(course, "ps1", tmp_path / "autograder.zip")
-    with tempfile.TemporaryDirectory() as folder:
-        (top := Path(folder)).chmod(0o755)
-        shutil.unpack_archive(tmp_path / "autograder.zip", (home := top / "autograder") / "source")
-        attempts = [f"{home}/source/course/source/ps1/ps1.ipynb", f"{home}/source/setup.sh"]
-        source = f"import os\nassert [os.access(path, os.R_OK) for path in {attempts}] == [False, True]"
-        notebook = Generator(course, "ps1").notebook({"double": f"{source}\ndouble = lambda x: 2 * x"})
-        write_tree(home / "submission", {"ps1.ipynb": as_bytes(notebook)})
-        code = "import grader.export.gradescope as g; g.why_not_confined = lambda: 'old'\n"
-        code += "g.run_autograder(g.Path.cwd())"
-        variables = ENVIRONMENT | {"LD_LIBRARY_PATH": str(top / "python/lib")}
-        subprocess.run([python_for_nobody(top / "python"), "-c", code], cwd=home, env=variables, check=True)
-        assert json.loads((home / "results/results.json").read_text())["score"] == 1
+    with closing(LocalRunner()) as runner, pytest.raises(CourseError) as refusal:
+        folder = str((folder or runner.root).resolve())
+        monkeypatch.setattr(launch, "_BOOT", launch._BOOT + IGNORES_RULES.format(folder=folder))
+        grade(course, "ps1", runner, {"ada": Generator(course, "ps1").notebook({})})
+    assert f"cannot open {folder}" in str(refusal.value) and advice in str(refusal.value)
+    assert read_results(course, "ps1") == {}

@@ -1,36 +1,29 @@
-"""Confine this process and its children: Landlock for files, then limits, capabilities and system calls.
+"""Confine this process and its children: first files, then limits, capabilities and system calls.
 
+Landlock guards the files or, if the environment names a user, that user's lack of rights does.
 docs/confinement.md says what this guarantees.
 """
 
 import ctypes
-import mmap
 import os
+import pwd
 import resource
-import sys
-from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import psutil
 import py_landlock as landlock
 from py_landlock import AccessFs, abi
 from py_landlock.prctl import set_no_new_privs
 
-import grader
-import mlcourse
-from grader.sandbox.child import syscalls
+from grader.sandbox.child import standins, syscalls
 from grader.sandbox.jobs import Environment
+from grader.sandbox.readable import installed_paths, readable_paths
 from grader.settings import MB
 from mlcourse.files import DATASETS
 
 OPEN_FILES = 256
-SYSTEM = """
-    /usr /bin /sbin /lib /lib32 /lib64 /nix/store
-    /etc/ld.so.cache /etc/localtime /etc/passwd /etc/group /etc/nsswitch.conf /etc/fonts /etc/mime.types
-    /etc/os-release /var/cache/fontconfig /dev/zero /dev/random /dev/urandom
-    /proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu /sys/fs/cgroup
-""".split()  # noqa: SIM905
 _READ_FILE = AccessFs.READ_FILE | AccessFs.EXECUTE
 _READ = _READ_FILE | AccessFs.READ_DIR
 _DEVICES = AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK | AccessFs.IOCTL_DEV
@@ -38,25 +31,32 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 class Confinement:
-    """Worked out once, before any fork."""
+    """The rules for one assignment's workers, worked out once in the zygote."""
 
     def __init__(self, environment: Environment) -> None:
-        self.settings, self.version = environment.settings, landlock.get_abi_version()
-        private = [Path(path).resolve() for path in environment.private]
-        self.readable = [
-            (str(path), _READ if path.is_dir() else _READ_FILE)
-            for path in sorted(set(readable_paths(_wanted(environment), private)))
-        ]
-        self.filters = syscalls.Filters(signals_scoped=self.version >= abi.MIN_SCOPE_ABI)
-        _share_semaphores_without_files()
+        self.settings, self.user = environment.settings, environment.user
+        self.version = abi.ABIVersion(0) if self.user else landlock.get_abi_version()
+        extra = list(readable_paths(self.settings.readable, environment.private))
+        paths = {*readable_paths(installed_paths(), environment.private), *extra}
+        self.rules = {path: _READ if path.is_dir() else _READ_FILE for path in paths}
+        samples = [Path(np.__file__), Path(__file__), *map(_first_file, [DATASETS, *extra])]
+        self.samples = [path.resolve() for path in samples if os.access(path, os.R_OK) and path.is_file()]
+        self.filters = None if self.settings.unconfined else syscalls.Filters(self.version)
+        standins.install(self.version)
 
     def enter(self, scratch: Path) -> int | None:
-        """There is no way back. Returns the gate, which the caller must hand to the watchdog and close."""
+        """Give up this process's rights for good. Returns the seccomp listener, if it has one."""
         held = psutil.Process().memory_info().data
+        with suppress(OSError):  # if the machine runs out of memory, the kernel ends a worker first
+            Path("/proc/self/oom_score_adj").write_text("1000")
         set_no_new_privs()
-        self._restrict_files(scratch)
+        if self.user:
+            _become(self.user, scratch)
+        else:
+            self._restrict_files(scratch)
+        memory_mb = min(2 * self.settings.memory_mb, self.settings.host_memory_mb)  # the watchdog acts first
         for kind, most in {
-            resource.RLIMIT_DATA: held + int(2 * self.settings.memory_mb * MB),  # behind the watchdog's limit
+            resource.RLIMIT_DATA: held + int(memory_mb * MB),
             resource.RLIMIT_FSIZE: int(self.settings.file_mb * MB),
             resource.RLIMIT_NOFILE: OPEN_FILES,
             resource.RLIMIT_CORE: 0,
@@ -64,80 +64,68 @@ class Confinement:
             hard = resource.getrlimit(kind)[1]
             resource.setrlimit(kind, (most if hard == resource.RLIM_INFINITY else min(most, hard),) * 2)
         _drop_capabilities()
-        return self.filters.load()
+        self._try_files(scratch)
+        return self.filters.load() if self.filters else None
 
     def _restrict_files(self, scratch: Path) -> None:
         handled = abi.get_supported_fs(self.version)
-        ruleset = landlock.create_ruleset(
-            landlock.RulesetAttr(
-                handled, abi.get_supported_net(self.version), abi.get_supported_scope(self.version)
-            )
-        )
-        own = [
-            (str(scratch), handled & ~_DEVICES),
-            ("/proc/self", _READ),
-            (os.devnull, AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE),
-        ]
-        for path, access in [*self.readable, *own]:
+        others = abi.get_supported_net(self.version), abi.get_supported_scope(self.version)
+        ruleset = landlock.create_ruleset(landlock.RulesetAttr(handled, *others))
+        own = {
+            scratch: ~_DEVICES,
+            Path("/proc/self"): _READ,
+            Path(os.devnull): AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE,
+        }
+        for path, access in [*self.rules.items(), *own.items()]:
             descriptor = os.open(path, os.O_PATH)
-            landlock.add_rule(ruleset, landlock.PathBeneathAttr(access, descriptor))
+            landlock.add_rule(ruleset, landlock.PathBeneathAttr(access & handled, descriptor))
             os.close(descriptor)
         landlock.restrict_self(ruleset, None)
         os.close(ruleset)
 
+    def _try_files(self, scratch: Path) -> None:
+        """Read packages and data, and write a file: some file systems accept the rules, then deny all."""
+        try:
+            for path in self.samples:
+                with path.open("rb", buffering=0) as file:
+                    file.read(1)
+            (path := scratch / "trial").touch()
+            path.unlink()
+        except PermissionError:
+            if self.user:
+                advice = f"Let the user {self.user} open it."
+            elif path.parent == scratch:
+                advice = "Landlock does not work on its file system. Set TMPDIR to a folder on a Linux disk."
+            elif any(map(path.is_relative_to, self.rules)):
+                advice = (
+                    "Landlock does not work on its file system, as on WSL's /mnt/c and Docker Desktop's shared "
+                    "folders. Move it to a Linux disk, with the course and its .venv: in WSL under ~, "
+                    "in Docker to a named volume."
+                )
+            else:
+                advice = "A link leads there from Python's own folders. Add its folder to c.Grading.readable."
+            raise PermissionError(f"a confined process cannot open {path}.\n{advice}") from None
 
-def _wanted(environment: Environment) -> list[Path]:
-    prefixes = [Path(sys.prefix), Path(sys.base_prefix)]
-    return [
-        *map(Path, [*SYSTEM, *environment.settings.readable]),
-        *(prefix / part for prefix in prefixes for part in ("bin", "lib", "lib64", "share", "pyvenv.cfg")),
-        *(Path(entry) for entry in sys.path if entry and not _is_a_project(Path(entry))),
-        *(Path(package.__path__[0]) for package in (mlcourse, grader)),
-        DATASETS,
-    ]
+
+def _first_file(path: Path) -> Path:
+    """Return any file in a folder, or the path itself if it holds none."""
+    files = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
+    return next((file for file in files if not file.is_symlink()), path)
 
 
-def _is_a_project(folder: Path) -> bool:
-    """An editable install can put a whole checkout on the import path."""
-    return any(os.path.lexists(folder / name) for name in ("nbgrader_config.py", ".git"))
-
-
-def readable_paths(wanted: Iterable[Path], private: list[Path]) -> Iterator[Path]:
-    """Landlock can only allow, so a folder with something private in it gives way to its other entries."""
-    for path in wanted:
-        if not os.access(path, os.F_OK) or (path := path.resolve()) in private:
-            continue
-        if any(secret.is_relative_to(path) for secret in private):
-            yield from readable_paths((entry for entry in path.iterdir() if not entry.is_symlink()), private)
-        else:
-            yield path
+def _become(user: str, scratch: Path) -> None:
+    account = pwd.getpwnam(user)
+    for path in (scratch, *scratch.rglob("*")):
+        os.lchown(path, account.pw_uid, account.pw_gid)
+    os.setgroups([])
+    os.setgid(account.pw_gid)
+    os.setuid(account.pw_uid)
 
 
 def _drop_capabilities() -> None:
-    """Root keeps only its way past file modes, which it may need to read Python. Landlock still binds it."""
+    """Drop all but root's way past file modes, which it may need to read Python. Landlock still binds it."""
     header, sets = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
     failed = _libc.capget(header, sets)
     kept = sets[0] & 1 << 1  # CAP_DAC_OVERRIDE
     if failed or _libc.capset(header, (ctypes.c_uint32 * 6)(kept, kept)):
         raise OSError(ctypes.get_errno(), "capabilities could not be dropped")
-
-
-def _share_semaphores_without_files() -> None:
-    """`multiprocessing` keeps its locks in /dev/shm, which all workers would share. Use unnamed ones."""
-    import _multiprocessing
-    import multiprocessing.heap
-    import multiprocessing.synchronize
-
-    module: Any = _multiprocessing
-    named, pages = module.SemLock, []
-
-    def unnamed(kind: int, value: int, most: int, *_: object) -> Any:
-        pages.append(mmap.mmap(-1, mmap.PAGESIZE))
-        address = ctypes.addressof(ctypes.c_char.from_buffer(pages[-1]))
-        _libc.sem_init(ctypes.c_void_p(address), 1, value)
-        return named._rebuild(address, kind, most, None)
-
-    vars(unnamed)["SEM_VALUE_MAX"] = named.SEM_VALUE_MAX
-    module.SemLock = unnamed
-    multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
-    multiprocessing.set_start_method("fork", force=True)

@@ -3,17 +3,19 @@
 import ctypes
 import errno
 import fcntl
+import os
 import socket
 import struct
 import tempfile
 import termios
+from contextlib import suppress
 
 import pyseccomp as seccomp
 from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, NOTIFY, Arg
 
 _ALLOWED = """
     read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek sendfile copy_file_range
-    open openat creat close close_range dup dup2 dup3 pipe pipe2 flock fsync fdatasync ftruncate truncate
+    creat close close_range dup dup2 dup3 pipe pipe2 flock fsync fdatasync ftruncate
     fadvise64 stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 getdents getdents64
     readlink readlinkat getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2
     link linkat symlink symlinkat mknod mknodat umask
@@ -28,8 +30,8 @@ _ALLOWED = """
     getrlimit setrlimit getrusage getpriority getrandom getcpu uname sysinfo
     sched_yield sched_getaffinity sched_getparam sched_getscheduler sched_get_priority_min sched_get_priority_max
 """
-# These report success and do nothing. Landlock does not govern the first kind, and `shutil.copy` makes
-# them. Without the second kind, every child stays in the process group that is killed at the end.
+# These report success and do nothing. Landlock does not check the first line's, and `shutil.copy` makes
+# them. Ignoring the second line's keeps every child in the process group that is killed at the end.
 _IGNORED = """
     chmod fchmod fchmodat chown fchown lchown fchownat utime utimes utimensat futimesat
     setsid setpgid setpriority sched_setaffinity
@@ -44,21 +46,20 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 class Filters:
-    """Compiled once, so that a worker only has to load one."""
+    """Seccomp filters that cover what one version of Landlock does not. Version 0 stands for none."""
 
-    def __init__(self, signals_scoped: bool) -> None:
-        self.gated = _compile(starts=NOTIFY, signals=NOTIFY)
-        self.ungated = _compile(starts=ALLOW, signals=ALLOW if signals_scoped else ERRNO(errno.EPERM))
+    def __init__(self, landlock: int) -> None:
+        # Where signals reach only the worker's own: by Landlock from version 6, or as another user.
+        signals = ERRNO(errno.EPERM) if 0 < landlock < 6 else ALLOW
+        self.unsupervised = _compile(landlock, starts=ALLOW, signals=signals)
+        self.supervised = _compile(landlock, starts=NOTIFY, signals=NOTIFY) if seccomp.get_api() >= 5 else b""
         self.number = seccomp.resolve_syscall(seccomp.Arch.NATIVE, "seccomp")
 
     def load(self) -> int | None:
-        """Returns the gate: a descriptor on which each new process, thread or signal waits for leave."""
-        try:
-            return self._load(self.gated, _NEW_LISTENER)
-        except OSError as error:
-            if error.errno != errno.EBUSY:  # a process has one listener, and WSL may have taken it
-                raise
-        self._load(self.ungated, 0)
+        """Load a filter. Returns its listener, on which new processes and signals await the supervisor."""
+        with suppress(OSError):  # gVisor has no listeners, and WSL may hold the only one that is allowed
+            return self._load(self.supervised, _NEW_LISTENER)
+        self._load(self.unsupervised, 0)
         return None
 
     def _load(self, code: bytes, flags: int) -> int:
@@ -69,13 +70,22 @@ class Filters:
         return int(result)
 
 
-def _compile(starts: int, signals: int) -> bytes:
+def _compile(landlock: int, starts: int, signals: int) -> bytes:
     rules = seccomp.SyscallFilter(ERRNO(errno.ENOSYS))
+    # Before version 3, Landlock does not check truncation. So it is allowed only by way of opening a file
+    # for writing, which Landlock does check. `ftruncate` needs such a file, and `openat2` is never allowed.
+    truncation = ERRNO(errno.EACCES) if landlock in (1, 2) else ALLOW
+    for name, flags in (("open", 1), ("openat", 2)):
+        rules.add_rule(ALLOW, name, Arg(flags, MASKED_EQ, os.O_TRUNC, 0))
+        for mode in range(os.O_ACCMODE + 1):
+            action = ALLOW if mode in (os.O_WRONLY, os.O_RDWR) else truncation
+            rules.add_rule(action, name, Arg(flags, MASKED_EQ, os.O_TRUNC | os.O_ACCMODE, os.O_TRUNC | mode))
     for action, names in (
         (ALLOW, _ALLOWED),
         (ERRNO(0), _IGNORED),
         (ERRNO(errno.EOPNOTSUPP), _UNSUPPORTED),
         (ERRNO(errno.EACCES), "socket"),
+        (truncation, "truncate"),
         (starts, "fork vfork"),
         (signals, "kill tgkill"),
     ):

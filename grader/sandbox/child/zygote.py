@@ -1,4 +1,4 @@
-"""A fresh interpreter that imports the libraries once, and forks a confined worker on request.
+"""The zygote: a fresh interpreter that imports the libraries once, and forks a confined worker on request.
 
 A fork inherits memory, so this process is told only module names and paths. When its socket closes,
 as it does however the grader ends, it kills the workers and removes their scratch folders.
@@ -11,6 +11,7 @@ import signal
 import socket
 import sys
 from contextlib import suppress
+from functools import lru_cache
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
 from pathlib import Path
@@ -22,24 +23,20 @@ from grader.sandbox.child.shell import Shell, make_shell
 from grader.sandbox.jobs import Environment
 from grader.sandbox.scratch import remove_tree
 
+_OWN_PATH = list(sys.path)
+
 
 def main(descriptor: int) -> NoReturn:
     control, root = Connection(descriptor), Path.cwd()
     live: set[int] = set()
-    own_path = list(sys.path)
     try:
         shell = make_shell()
         while True:
             match control.recv():
                 case "import", modules:
                     _preload(modules)
-                case "prepare", Environment() as environment:
-                    sys.path[:] = [*own_path, *environment.settings.readable]
-                    _preload(environment.modules)
-                    confinement = Confinement(environment)
-                    gc.enable()
-                case "fork", scratch:
-                    channel = recv_handle(control)
+                case "fork", environment, scratch:
+                    channel, confinement = recv_handle(control), _prepare(environment)
                     if not (pid := os.fork()):
                         control.close()
                         _become_worker(shell, confinement, channel, scratch)
@@ -62,6 +59,14 @@ def main(descriptor: int) -> NoReturn:
         os._exit(0)
 
 
+@lru_cache(maxsize=1)
+def _prepare(environment: Environment) -> Confinement:
+    sys.path[:] = [*_OWN_PATH, *environment.settings.readable]
+    _preload(environment.modules)
+    gc.enable()
+    return Confinement(environment)
+
+
 def _preload(modules: tuple[str, ...]) -> None:
     for module in modules:
         with suppress(Exception):  # the cell that imports it will say what is wrong
@@ -75,13 +80,13 @@ def _become_worker(shell: Shell, confinement: Confinement, descriptor: int, scra
         channel = socket.socket(fileno=descriptor)
         worker.move_in(scratch)
         try:
-            gate = confinement.enter(scratch)
+            listener = confinement.enter(scratch)
         except Exception as error:
             channel.sendall(f"{error}".encode())
             raise
-        socket.send_fds(channel, [b"\0"], [] if gate is None else [gate])
-        if gate is not None:
-            os.close(gate)
+        socket.send_fds(channel, [b"\0"], [] if listener is None else [listener])
+        if listener is not None:
+            os.close(listener)
         worker.serve(shell, channel.makefile("rb"), channel.makefile("wb"))
     finally:
         os._exit(1)
