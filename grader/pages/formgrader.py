@@ -10,7 +10,8 @@ from typing import Any
 from nbconvert import HTMLExporter
 from nbgrader.apps import NbGraderAPI
 from nbgrader.exchange.default import Exchange
-from nbgrader.server_extensions.formgrader import base, formgrader
+from nbgrader.server_extensions.formgrader import base, formgrader, handlers
+from tornado.web import RedirectHandler
 
 from grader.authoring.lesson import has_lesson
 from grader.course import Course, open_course
@@ -26,10 +27,13 @@ _MAY_BE_EMPTY = ("first_name", "email", "timestamp", "display_timestamp", "dueda
 
 
 def prepare_formgrader(course: Course) -> None:
-    """Call this before the server starts in this process. nbgrader has no setting for either class."""
+    """Call this before the server starts in this process. nbgrader has no settings for these parts."""
     with Database(course).transaction() as connection:
         create_tables(connection)  # nbgrader would look for `alembic` on the PATH to do this
     formgrader.HTMLExporter, base.NbGraderAPI = MarkingPage, Buttons
+    # Its links to files lead to Jupyter Notebook, whose pages throw an error. They open JupyterLab instead.
+    to_lab = {"url": "/lab/tree/{0}", "permanent": False}
+    handlers.default_handlers.append(("/(?:tree|notebooks)/(.*)", RedirectHandler, to_lab))
 
 
 class MarkingPage(HTMLExporter):
@@ -83,7 +87,10 @@ class Buttons(NbGraderAPI):
     def generate_assignment(self, week: str, *_: Any) -> Reply:
         if has_lesson(self.course.source(week)):
             return self._run("build", "--changed", "--", week)
-        return super().generate_assignment(week)
+        reply = super().generate_assignment(week)
+        if "NbGraderException" in reply.get("error", ""):  # the log has the cause
+            del reply["error"]
+        return reply
 
     def autograde(self, week: str, student: str, *_: Any) -> Reply:
         reply = self._run("grade", "--force", f"--student={student}", "--", week)

@@ -28,9 +28,10 @@ def split_pictures(source: str, attachments: Mapping[str, Any]) -> tuple[str, Pi
         address = match[1] or match[2]
         name = address.removeprefix("attachment:")
         forms = attachments.get(name) or attachments.get(unquote(name)) or {}
+        encoded = {kind: "".join(data) for kind, data in forms.items() if kind.startswith("image/")}
         choices = [
             address,
-            *(f"data:{kind};base64,{''.join(''.join(forms[kind]).split())}" for kind in forms),
+            *(f"data:{kind};base64,{''.join(data.split())}" for kind, data in encoded.items()),
         ]
         found, short = next(filter(_SAFE.fullmatch, choices), None), f"pasted:{len(pictures)}"
         if found and found not in pictures.values():

@@ -188,6 +188,10 @@ def test_every_button_in_a_new_course_that_has_none_of_our_settings(tmp_path):
 
         visit(page, "manage_assignments")
         assert "by_hand" in press(page, "ps1", "release-feedback")
+        with page.expect_popup() as preview:
+            page.locator("tr", has_text="ps1").locator(".preview a").click()
+        expect(preview.value.locator(".jp-DirListing-item")).to_contain_text(["ps1.ipynb"])
+        assert "/lab/" in preview.value.url
     command(home, "nbgrader", "fetch_feedback", "ps1", "--course=default_course", *exchange)
     [returned] = home.glob("ps1/feedback/*/ps1.html")
     assert "<b>3.5</b> of 6" in returned.read_text()
