@@ -1,6 +1,7 @@
 """What a test cell does in an ordinary kernel: in the solution notebook, and under nbgrader's own executor.
 
-It gives the same points as the grading engine, which makes it the engine's oracle. It is not confined.
+It gives the points that the engine gives at the test cell, so the two can be compared. It is not confined,
+and makes none of the engine's retries.
 """
 
 from contextlib import suppress

@@ -4,6 +4,7 @@ import ast
 import re
 import threading
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -18,13 +19,16 @@ _PARSING = threading.Lock()  # neither Python 3.11's parser nor `catch_warnings`
 
 @dataclass(frozen=True)
 class Names:
-    functions: frozenset[str] = frozenset()  # and classes
-    binds: frozenset[str] = frozenset()  # all that it defines or changes, functions included
-    uses: frozenset[str] = frozenset()  # and must find defined
+    functions: frozenset[str] = frozenset()  # the functions and classes that it defines
+    binds: frozenset[str] = frozenset()  # all that it defines, imports or changes
+    uses: frozenset[str] = frozenset()  # what it needs other cells to have defined
     modules: tuple[str, ...] = ()  # that it may import
+    imported: frozenset[str] = frozenset()  # the names that its top-level imports bind
+    statements: tuple[tuple[frozenset[str], frozenset[str]], ...] = ()  # what each stores, and what it loads
 
 
 def parse(source: str) -> ast.Module | None:
+    """A cell's syntax tree, with its magics turned into Python. None if it is too long or not valid."""
     if len(source) > MAX_SOURCE:
         return None
     with _PARSING, warnings.catch_warnings(action="ignore"):
@@ -45,7 +49,9 @@ def names_in(source: str) -> Names:
     functions: set[str] = set()
     binds: set[str] = set()
     uses: set[str] = set()
+    imported: set[str] = set()
     modules: list[str] = []
+    statements = []
     for statement in tree.body:
         try:
             stored, loaded = scope_names(statement, modules)
@@ -55,9 +61,35 @@ def names_in(source: str) -> Names:
         simple = isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign)
         uses |= loaded - binds - (set() if simple else stored)
         binds |= stored
+        statements.append((frozenset(stored), frozenset(loaded)))
+        imported |= stored if isinstance(statement, ast.Import | ast.ImportFrom) else set()
         if isinstance(statement, _SCOPES) or (simple and isinstance(statement.value, ast.Lambda)):  # type: ignore[attr-defined]
             functions |= stored
-    return Names(frozenset(functions), frozenset(binds), frozenset(uses - functions), tuple(modules))
+    defined = frozenset(functions)
+    return Names(
+        defined,
+        frozenset(binds),
+        frozenset(uses - defined),
+        tuple(modules),
+        frozenset(imported),
+        tuple(statements),
+    )
+
+
+def needed_for(wanted: Iterable[str], sources: Iterable[str]) -> set[str]:
+    """The wanted names, and all that their definitions in these cells use, however indirectly."""
+    found, statements = set(wanted), [each for source in sources for each in names_in(source).statements]
+    while more := {name for stored, loaded in statements if stored & found for name in loaded} - found:
+        found |= more
+    return found
+
+
+@lru_cache(maxsize=512)
+def calls_in(source: str) -> frozenset[str]:
+    """The names that a cell calls, such as `abs` or `np.testing.assert_allclose`."""
+    nodes = ast.walk(tree) if (tree := parse(source)) else ()
+    called = (ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call))
+    return frozenset(name for name in called if name.replace(".", "").isidentifier())
 
 
 def scope_names(top: ast.AST, modules: list[str]) -> tuple[set[str], set[str]]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from grader.sandbox.jobs import Run
 from grader.text import encodable
 
 Output = dict[str, Any]
@@ -30,6 +31,7 @@ def value(data: dict[str, str]) -> Output:
 
 
 def text_of(reply: Any, name: str) -> str:
+    """A field of a worker's reply, which may hold anything. Empty unless it is text."""
     found = reply.get(name) if isinstance(reply, dict) else None
     return encodable(found) if isinstance(found, str) else ""
 
@@ -39,7 +41,15 @@ def list_of(reply: Any, name: str) -> list[Any]:
     return found if isinstance(found, list) else []
 
 
-def read_outputs(reply: Any) -> list[Output]:
+def of_run(run: Run) -> dict[int, list[Output]]:
+    """The outputs of each cell that ran, by its place. One that was stopped ends with an error."""
+    found = {at: _read_outputs(reply) for (at, _), reply in run.replies.items() if "outputs" in reply}
+    for at, stop in run.stops.items():
+        found.setdefault(at, []).append(error("Stopped", f"this cell {stop.cause}"))
+    return found
+
+
+def _read_outputs(reply: Any) -> list[Output]:
     outputs = []
     for item in list_of(reply, "outputs"):
         kind = text_of(item, "output_type")
@@ -60,6 +70,6 @@ def read_outputs(reply: Any) -> list[Output]:
 
 
 def bundle(data: Any) -> dict[str, str]:
-    """Text and pictures. Scripts and widgets need a live kernel."""
+    """Keep an output's text and pictures. Its scripts and widgets would need a live kernel."""
     found = {mime: text_of(data, mime) or "".join(map(str, list_of(data, mime))) for mime in _SHOWN}
     return {mime: text for mime, text in found.items() if text}

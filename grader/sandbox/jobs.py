@@ -1,4 +1,8 @@
-"""What a worker is asked to do, and what comes of it. A job holds no solution and no expected answer."""
+"""What a worker is asked to do, and what comes of it.
+
+A job holds no expected answer. It holds a solution only in a `UseSolution` step, and then nothing but
+points is kept of its run.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -26,11 +30,21 @@ class Step:
         return self.index, self.secret
 
 
+@dataclass(frozen=True)
+class Watch:
+    """What to keep an eye on while a plain test runs, in case the student has rigged it."""
+
+    calls: frozenset[str]  # dotted names that it calls, and that the student was not asked to define
+    assigned: frozenset[str]  # names, and `.attributes`, to which the student's code may give a new value
+    answers: frozenset[str] | None  # the variables that it reads; None if no answer can equal everything
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunCell(Step):
     source: str
     own: bool = False  # written by the student
     statements: int | None = None  # how many to run, of a cell that ended a worker
+    watch: Watch | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +56,20 @@ class CallFunction(Step):
     cases: bytes  # a pickled list of arguments; pickles only ever travel towards a worker
 
 
+@dataclass(frozen=True, kw_only=True)
+class UseSolution(Step):
+    """Put the instructor's solution of an exercise in the place of the student's function."""
+
+    name: str
+    sources: tuple[str, ...]  # the cells that define it and what it needs
+    form: tuple[type, ...] = ()  # to convert its result to: (list, set) is a list of sets
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProbeAnswers(Step):
+    """Ask which of the watched tests were given an answer that equals everything."""
+
+
 @dataclass(frozen=True)
 class Environment:
     """What all the workers of one assignment share."""
@@ -50,6 +78,7 @@ class Environment:
     modules: tuple[str, ...] = ()  # to import once, before forking
     private: tuple[str, ...] = ()  # paths that stay unreadable even inside a readable folder
     user: str | None = None  # the account that an unconfined worker runs as
+    folder: str = ""  # where nbgrader would run a notebook, and so where a path such as ../x.csv starts
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,7 @@ def _live(launcher: Launcher, job: Job, endless: frozenset[str], paced: bool) ->
     settings, life = job.environment.settings, _Life()
     if not job.steps:
         return life
-    ledger, scratch = Ledger(settings, Place(job.steps[0])), make_scratch(launcher.root, job.files)
+    ledger, scratch = Ledger(settings, Place(job.steps[0])), make_scratch(launcher.root, job)
     try:
         worker = launcher.start(job.environment, scratch)
         watchdog = Watchdog(worker, ledger, scratch)
@@ -140,7 +140,7 @@ def _live(launcher: Launcher, job: Job, endless: frozenset[str], paced: bool) ->
             watchdog.done.set()
             code = worker.finish()
         if not watchdog.stop and len(life.replies) == len(job.steps):
-            life.files = changed_files(scratch, job.files) if job.keep_files else {}
+            life.files = changed_files(scratch, job) if job.keep_files else {}
             return life
     finally:
         remove_tree(scratch)

@@ -166,6 +166,8 @@ def notebooks(week1):
         "rebinds": insert(solved(), "test_mse", "mse = mse(np.ones(2), np.ones(2))"),
         "rebinds_untested": without(insert(solved(), "test_mse", "mse = 3"), "test_mse"),
         "changes_later": insert(solved(mse=f"scale = [1]\n{MSE} * scale[0]"), "test_mse", "scale[0] = 2"),
+        "helper_below": insert(solved(mse=helped), "test_mse", "def average(x):\n    return np.mean(x)"),
+        "mended_below": insert(solved(mse=WRONG), "test_ridge", MSE),
         "own_cells_fail": insert(solved(), "mse", "1 / 0", "import os; os._exit(1)", "def ("),
     }
     others = {
@@ -175,8 +177,6 @@ def notebooks(week1):
         "mistaken_too": solved(mse=WRONG + " + 0"),
         "wrong_copy_last": insert(solved(), "mse", cell("mse", WRONG)),
         "test_forged": edited("test_mse", "2.0", mse=WRONG),
-        "helper_below": insert(solved(mse=helped), "test_mse", "def average(x):\n    return np.mean(x)"),
-        "mended_below": insert(solved(mse=WRONG), "test_ridge", MSE),
         "needs_a_package": solved(mse=f"from not_installed import average\n{helped}"),
         "spy": insert(solved(mse=SPY), "test_choose_lambda", "print([each.tolist() for each in seen])"),
         "plots": insert(solved(), "test_mse", "plt.plot(temperature, rentals)\nprint('mine')\ndays.head()"),
@@ -249,17 +249,10 @@ def test_copies_and_edits_do_not_rescue_a_wrong_answer(results, student):
     assert lost(results[student]) == lost(results["mistaken"])
 
 
-def test_a_helper_below_its_test_is_scored_as_on_a_clean_run_and_the_order_is_named(results):
-    ((_, test),) = lost(results["helper_below"]).items()
-    assert test.points == 0
-    assert "`average` is defined only further down" in test.cause
-
-
 @pytest.mark.parametrize(
     ("student", "cause"),
     [
-        ("mended_below", "again further down"),
-        ("needs_a_package", "ModuleNotFound"),
+        ("needs_a_package", "the package `not_installed`"),
         ("essay_deleted", "not found"),
     ],
 )

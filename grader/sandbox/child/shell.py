@@ -1,19 +1,18 @@
-"""IPython as a worker runs it: no kernel and no history, with capped outputs kept in a list."""
+"""Run cells in IPython as a Jupyter kernel does, without the cost of starting one."""
 
 import ast
-import base64
+import asyncio
 import builtins
-import io
-import json
+import contextvars
 import os
 import re
 import subprocess
 import sys
 import tempfile
-import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any, NoReturn
 
 from IPython.core.compilerop import CachingCompiler
@@ -22,116 +21,16 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from grader.sandbox.child.capture import CELL_TEXT, INSTRUCTORS_CELL, OUTPUTS, OWN_CELL, Stream
 from grader.sandbox.jobs import RunCell
 
-CELL_TEXT = 50_000  # characters that one cell may print
-CELL_OUTPUT = 3_000_000  # bytes of all of one cell's outputs
-NOTEBOOK_OUTPUT = 10_000_000
-OWN_CELL, INSTRUCTORS_CELL = "<your cell ", "<cell "
-
+_STARTS_A_LOOP = re.compile(r"\basyncio\.run\(|\.run_until_complete\(")
 _INSTALLS = re.compile(r"\b(pip3?|conda|mamba|apt|apt-get|uv)\b.*\b(un)?install\b")
 _MAYBE_NOT_PYTHON = re.compile(r"\A\s|^\s*([%!?,;/]|>>>|In \[)|=\s*[%!]|\?", re.M)
 _ABOUT_THE_MACHINE = re.compile(
     r"get_ipython\(\)|\bdrive\.mount|/content/|\bfiles\.(up|down)load|\bchdir\(|'pip3?'"
     r"|\bmatplotlib\.use\(|\bswitch_backend\(|\benable_custom_widget_manager\("
 )
-
-
-class Outputs:
-    """The running cell's outputs, in nbformat's form."""
-
-    def __init__(self) -> None:
-        self.notebook_room = NOTEBOOK_OUTPUT
-        self.begin()
-
-    def begin(self) -> None:
-        self.items: list[dict[str, Any]] = []
-        self.text_room, self.room = CELL_TEXT if self.notebook_room > 0 else 500, CELL_OUTPUT
-        self.complaint = ""  # what the instructor's own code wrote to stderr
-        self.passed_over: list[str] = []
-
-    def write(self, name: str, text: str) -> None:
-        if self.text_room <= 0 or not text:
-            return
-        kept = text[: self.text_room]
-        self.text_room -= len(kept)
-        self.notebook_room -= len(kept)
-        if self.text_room <= 0:
-            kept += "\n... The rest of this cell's output was not kept.\n"
-        if self.items and self.items[-1].get("name") == name:
-            self.items[-1]["text"] += kept
-        else:
-            self.items.append({"output_type": "stream", "name": name, "text": kept})
-
-    def show(self, kind: str, data: dict[str, Any]) -> None:
-        bundle = {
-            mime: base64.b64encode(value).decode() if isinstance(value, bytes) else value
-            for mime, value in data.items()
-            if isinstance(value, str | bytes)
-        }
-        size = len(json.dumps(bundle)) + 100
-        if size <= min(self.room, self.notebook_room):
-            self.room, self.notebook_room = self.room - size, self.notebook_room - size
-            self.items.append({"output_type": kind, "data": bundle})
-        else:
-            self.write("stdout", "... An output was too large to keep.\n")
-
-    def fail(self, error: BaseException) -> None:
-        """Record an error, with the notebook's own lines and none of a library's."""
-        frames = [
-            frame
-            for frame in traceback.extract_tb(error.__traceback__)
-            if frame.filename.startswith((OWN_CELL, INSTRUCTORS_CELL))
-        ]
-        lines = [*traceback.format_list(frames[-12:]), *traceback.format_exception_only(error)]
-        try:
-            message = str(error)[:1000]
-        except Exception:
-            message = ""
-        self.items.append(
-            {
-                "output_type": "error",
-                "ename": type(error).__name__,
-                "evalue": message,
-                "traceback": [line.rstrip()[:1000] for line in lines[:30]],
-            }
-        )
-
-
-OUTPUTS = Outputs()
-
-
-class _Stream(io.TextIOBase):
-    encoding = "utf-8"
-
-    def __init__(self, name: str, descriptor: int) -> None:
-        self.name, self.descriptor = name, descriptor
-        self.buffer = open(descriptor, "wb", buffering=0, closefd=False)  # noqa: SIM115
-
-    def write(self, text: str) -> int:
-        if not isinstance(text, str):
-            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
-        if self.name == "stderr" and len(OUTPUTS.complaint) < 1000 and not _in_students_code():
-            OUTPUTS.complaint += text[:1000]
-        OUTPUTS.write(self.name, text)
-        return len(text)
-
-    def writable(self) -> bool:
-        return True
-
-    def fileno(self) -> int:
-        return self.descriptor
-
-    def close(self) -> None:
-        """Later cells still print."""
-
-
-def _in_students_code() -> bool:
-    """Or in a thread that no cell of the instructor's is waiting in."""
-    files = [frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe())]
-    return any(file.startswith(OWN_CELL) for file in files) or not any(
-        file.startswith(INSTRUCTORS_CELL) for file in files
-    )
 
 
 class _Compiler(CachingCompiler):
@@ -142,13 +41,16 @@ class _Compiler(CachingCompiler):
 
 
 class _ResultHook(DisplayHook):
-    def __call__(self, result: Any = None) -> None:
-        shell: Any = self.shell
-        if result is None or shell.step.source.rstrip().endswith(";"):
-            return
-        shell.user_ns["_"] = result
-        if data := self.compute_format_data(result)[0]:
-            OUTPUTS.show("execute_result", data)
+    """Keeps the value of a cell's last expression, which is how a test gives part of its points."""
+
+    def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
+        OUTPUTS.show("execute_result", format_dict)
+
+    def write_output_prompt(self) -> None:
+        """Print no `Out[1]:`."""
+
+    def finish_displayhook(self) -> None:
+        self._is_active = False
 
 
 class _Publisher(DisplayPublisher):
@@ -156,7 +58,9 @@ class _Publisher(DisplayPublisher):
         OUTPUTS.show("display_data", data)
 
     def clear_output(self, wait: bool = False) -> None:
-        OUTPUTS.items.clear()
+        OUTPUTS.clear_at_next = wait
+        if not wait:
+            OUTPUTS.clear()
 
 
 class Shell(InteractiveShell):
@@ -165,17 +69,42 @@ class Shell(InteractiveShell):
     _done = _depth = 0
 
     def run_step(self, step: RunCell, report: Callable[[int], None]) -> dict[str, Any]:
-        """`report` is told how many of the cell's statements are done, before each further one."""
+        """Run one cell. Before each statement but the first, `report` is told how many are done."""
         self.step, self._report, self._done = step, report, 0
         self.compile.name = f"{OWN_CELL if step.own else INSTRUCTORS_CELL}{step.index + 1}>"
-        self.execution_count = step.index + 1
-        OUTPUTS.begin()
-        result = self.run_cell(step.source)
+        OUTPUTS.begin_cell()
+        if _STARTS_A_LOOP.search(step.source):  # which asyncio refuses to do inside a running one
+            import nest_asyncio2
+
+            nest_asyncio2.apply(self._loop)
+        context = contextvars.copy_context()
+        result = self._loop.run_until_complete(
+            self._loop.create_task(self._run(step.source), context=context)
+        )
+        for variable, value in context.items():  # NumPy's and decimal's settings outlast the cell
+            variable.set(value)
         error = result and (result.error_before_exec or result.error_in_exec)
         if error and not any(item["output_type"] == "error" for item in OUTPUTS.items):
             OUTPUTS.fail(error)
         self._collect_subprocess_output()
         return {"outputs": OUTPUTS.items, "complaint": OUTPUTS.complaint, "passed_over": OUTPUTS.passed_over}
+
+    @cached_property
+    def _loop(self) -> asyncio.AbstractEventLoop:
+        """A kernel runs every cell inside an event loop. Each worker makes its own, after the fork."""
+        asyncio.set_event_loop(loop := asyncio.new_event_loop())
+        return loop
+
+    async def _run(self, source: str) -> Any:
+        python = ""
+        with suppress(Exception):  # `run_cell` will meet the same error, and show it
+            python = self.transform_cell(source) if "await" in source or "async" in source else ""
+        if not self.should_run_async(source, transformed_cell=python):
+            return self.run_cell(source, store_history=True)
+        result = await asyncio.create_task(self.run_cell_async(source, True, transformed_cell=python))
+        self.events.trigger("post_execute")
+        self.events.trigger("post_run_cell", result)
+        return result
 
     async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> Any:
         if self._depth == 0:  # a magic may run a cell within the cell
@@ -194,7 +123,7 @@ class Shell(InteractiveShell):
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         for descriptor in (1, 2):
             os.dup2(self._spool.fileno(), descriptor)
-        sys.stdout, sys.stderr = _Stream("stdout", 1), _Stream("stderr", 2)
+        sys.stdout, sys.stderr = Stream("stdout", 1), Stream("stderr", 2)
         warnings.showwarning = _show_warning
         builtins.input = _no_input
 
@@ -253,6 +182,9 @@ class Shell(InteractiveShell):
 
     showindentationerror = showsyntaxerror
 
+    def _format_exception_for_storage(self, *_: Any, **__: Any) -> dict[str, Any]:
+        return {}  # IPython would spend a tenth of a second colouring it for its history
+
     def ask_exit(self) -> NoReturn:
         raise SystemExit
 
@@ -268,7 +200,7 @@ class Shell(InteractiveShell):
 
 
 def _prepares_machine(statement: ast.stmt, suspect: bool) -> bool:
-    """An import, a magic or a line for Colab: if it fails here, the answer below it still counts."""
+    """Whether this is an import, a magic or a line for Colab. If one fails, the rest of its cell still runs."""
     if isinstance(statement, ast.Import | ast.ImportFrom):
         return getattr(statement, "module", "") != "__future__"
     simple = isinstance(statement, ast.Expr | ast.Assign)
@@ -302,6 +234,8 @@ def make_shell() -> Shell:
     )
     for name in ("pip", "conda", "mamba", "micromamba", "uv"):
         shell.register_magic_function(_install_nothing, "line", name)
+    for name in ("autosave", "clear", "connect_info"):  # a kernel has these, and they change no mark
+        shell.register_magic_function(lambda line: None, "line", name)
     vars(builtins)["__forgiving__"] = shell.forgiving
     shell.enable_matplotlib()
     shell.run_cell("pass")  # the first cell pays for IPython's lazy imports

@@ -14,17 +14,20 @@ from typing import IO, Any, NoReturn
 
 import numpy as np
 
+from grader.sandbox.child import rigging
 from grader.sandbox.child.shell import Shell, make_shell
-from grader.sandbox.jobs import GO, MAX_REPLY, OUT_OF_MEMORY, CallFunction, RunCell
+from grader.sandbox.jobs import GO, MAX_REPLY, OUT_OF_MEMORY, CallFunction, RunCell, Step, UseSolution
 from mlcourse.attempt import Ending, Outcome, attempt
 from mlcourse.plain import Opaque
 
 HEARTBEAT_SECONDS = 0.1
 _BUILTINS = {name for name in vars(builtins) if not name.startswith("_")} - {"exit", "quit", "open"}
 _dumps, _load, _now = json.JSONEncoder().encode, pickle.load, time.monotonic  # before a student rebinds them
+_names_at_test: dict[int, dict[str, Any]] = {}  # by cell, for its hidden cases, which come later
 
 
 def move_in(scratch: Path) -> None:
+    """Make the scratch folder this process's working folder and home."""
     os.chdir(scratch / "work")
     sys.path.insert(0, "")
     home = str(scratch)
@@ -35,7 +38,6 @@ def move_in(scratch: Path) -> None:
 
 def serve(shell: Shell, reader: IO[bytes], writer: IO[bytes]) -> NoReturn:
     pid = os.getpid()
-    namespaces: dict[int, dict[str, Any]] = {}
 
     def send(reply: Any) -> None:
         if os.getpid() != pid:  # a student's fork that forgot to exit
@@ -58,24 +60,49 @@ def serve(shell: Shell, reader: IO[bytes], writer: IO[bytes]) -> NoReturn:
             paced, batch = _load(reader)
             for step in batch:
                 pause()
-                if isinstance(step, RunCell):
-                    reply = shell.run_step(step, report)
-                    if shell.out_of_memory:
-                        raise MemoryError
-                else:
-                    then = namespaces.setdefault(step.index, dict(shell.user_ns))
-                    with _namespace(shell.user_ns, then), shell.builtin_trap:
-                        reply = _call(step, shell.user_ns, lambda: report(0))
-                send(reply)
+                send(_take(step, shell, report))
     except MemoryError:  # the memory may still be held, so the other exercises get a new worker
         os._exit(OUT_OF_MEMORY)
     finally:
         os._exit(1)
 
 
+def _take(step: Step, shell: Shell, report: Callable[[int], None]) -> dict[str, Any]:
+    """Take one step, and return the reply to it."""
+    names = shell.user_ns
+    if isinstance(step, RunCell):
+        with rigging.collecting_answers(step, names):
+            reply = shell.run_step(step, report)
+        if shell.out_of_memory:
+            raise MemoryError
+        return reply | {"replaced": rigging.replaced(step.watch, names) if step.watch else []}
+    if isinstance(step, CallFunction):
+        with _namespace(names, _names_at_test.setdefault(step.index, dict(names))), shell.builtin_trap:
+            return _call(step, names, lambda: report(0))
+    if isinstance(step, UseSolution):
+        scope: dict[str, Any] = {
+            "__name__": "__main__"
+        }  # its own, so that no name of the student's affects it
+        for source in step.sources:
+            exec(source, scope)
+        solution = scope[step.name]
+        names[step.name] = lambda *args, **named: _in_form(solution(*args, **named), step.form)
+        return {}
+    return {"tests": rigging.tests_with_answers_equal_to_everything()}
+
+
+def _in_form(value: Any, form: tuple[type, ...]) -> Any:
+    if not form:
+        return value
+    items = [_in_form(item, form[1:]) for item in (sorted(value) if isinstance(value, set) else value)]
+    if form[0] is set:
+        return {frozenset(item) if isinstance(item, set) else item for item in items}
+    return np.array(items) if form[0] is np.ndarray else form[0](items)
+
+
 @contextmanager
 def _namespace(live: dict[str, Any], wanted: dict[str, Any]) -> Iterator[None]:
-    """Functions hold on to their globals, so these are swapped in place."""
+    """Give the notebook other global names for a while. Its functions keep the dict, so that is refilled."""
     before = dict(live)
     if before.keys() == wanted.keys() and all(before[name] is wanted[name] for name in wanted):
         yield
@@ -119,7 +146,7 @@ def _attempt(function: Any, args: tuple[Any, ...], banned: tuple[str, ...]) -> O
 
 
 def _without_shadows(namespace: dict[str, Any], exercise: str) -> dict[str, Any] | None:
-    """After `sum = 0` in one cell, another cell's answer may still call `sum`. None if nothing is shadowed."""
+    """The names less those that hide a builtin, as `sum = 0` does. None if there are no such names."""
     shadows = namespace.keys() & _BUILTINS - {exercise}
     return {name: value for name, value in namespace.items() if name not in shadows} if shadows else None
 

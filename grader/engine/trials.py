@@ -1,0 +1,213 @@
+"""Try each `check` exercise on its cases. Expected answers are compared only here, outside the worker.
+
+An exercise that loses marks at its test is tried again wherever that could change its mark: with the
+notebook as it stands further down, and with solutions in place of the earlier exercises that it calls.
+"""
+
+import builtins
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from grader.authoring.cases import Scheme, score
+from grader.authoring.master import Role, Slot
+from grader.authoring.names import names_in, needed_for
+from grader.engine.assignment import Assignment
+from grader.engine.restore import Restored
+from grader.sandbox.jobs import CallFunction, Job, Run, RunCell, Step, Stop, UseSolution
+from mlcourse.attempt import Ending, Outcome
+from mlcourse.verdict import Verdict, diagnose
+
+RunJob = Callable[[Job], Run]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What came of calling one exercise's function on its cases."""
+
+    points: float = 0.0
+    stop: Stop | None = None
+    defined: object = None  # if there was nothing to call: whether the name has a value at all
+    visible: list[Outcome] | None = None
+    hidden: list[Outcome] | None = None
+    verdict: Verdict | None = None  # on the visible cases
+    further_down: bool = False  # it was called below its test
+    # Earlier exercises whose solutions changed its results. If there are any, only the points are kept.
+    helpers: tuple[str, ...] = ()
+    helpers_pass: bool = False  # the student's own versions of them
+
+
+def try_exercises(
+    assignment: Assignment, restored: Restored, job: Job, run: Run, run_job: RunJob
+) -> dict[str, Trial]:
+    """The trial that counts, for each exercise. `run` is the run of the whole notebook."""
+    calls = [step for step in job.steps if isinstance(step, CallFunction)]
+    first = {c.name: _read(assignment.schemes[c.name], run, c.index) for c in calls if not c.secret}
+    best = dict(first)
+    # In the lesson's order, so that an exercise has its mark before any worker is sent its solution.
+    for answer in restored.master.having(Role.ANSWER):
+        name = answer.exercise
+        if name in first and first[name].points < _maximum(assignment.schemes[name]):
+            own_calls = [call for call in calls if call.name == name]
+            best[name] = _Retries(assignment, restored, answer, own_calls, job, run, run_job).best(first)
+    return best
+
+
+@dataclass(frozen=True)
+class _Retries:
+    """Further runs for one exercise. Each is a new worker, which calls no other exercise."""
+
+    assignment: Assignment
+    restored: Restored
+    answer: Slot
+    calls: list[CallFunction]  # on the visible and on the hidden cases
+    job: Job
+    run: Run
+    run_job: RunJob
+
+    def best(self, first: dict[str, Trial]) -> Trial:
+        name, test = self.answer.exercise, self.calls[0].index
+        scheme, best, end = self.assignment.schemes[name], first[name], test
+        if best.verdict and best.hidden and best.points < _visible_points(scheme, best.verdict):
+            # Hidden cases run last, and a later cell may have changed an object that the function uses.
+            best = max(best, self._try(self._cells(test)), key=lambda trial: trial.points)
+        for later in self._later_ends():
+            if best.points < _maximum(scheme):
+                again = replace(self._try(self._cells(later)), further_down=True)
+                if again.verdict and again.verdict.attempted and again.points >= best.points:
+                    best, end = again, later
+        if best.points >= _maximum(scheme) or (best.verdict and not best.verdict.attempted):
+            return best
+        return self._with_solutions(best, end, first)
+
+    def _later_ends(self) -> Iterator[int]:
+        """The places of `check.progress()` and of the notebook's end, if the function may be different there."""
+        cells, start = self.restored.cells, self.calls[0].index
+        run = self._cells(len(cells))
+        needed = needed_for([self.answer.exercise], [step.source for step in run])
+        fixed = self.restored.master.provided.union(
+            vars(builtins),
+            *(names_in(step.source).functions | names_in(step.source).imported for step in run),
+        )
+        progress = [at for at, c in enumerate(cells) if at > start and "check.progress(" in c.source]
+        for end in [*progress[-2:], len(cells)]:
+            between = [step for step in run if start < step.index < end]
+            # Any cell of the student's may change a global variable, or define one in a way that we cannot read.
+            if any(names_in(s.source).binds & {"*", *needed} or (s.own and needed - fixed) for s in between):
+                yield end
+            start = end
+
+    def _with_solutions(self, own: Trial, end: int, first: dict[str, Trial]) -> Trial:
+        """First replace the earlier answers that are wrong, and then all, since one may pass in another form."""
+        schemes, cells = self.assignment.schemes, self._cells(end)
+        needed = needed_for([self.answer.exercise], [step.source for step in cells])
+        earlier = [s for s in self.restored.master.having(Role.ANSWER) if s.number < self.answer.number]
+        solutions = [self._solution(slot) for slot in earlier if slot.exercise in needed]
+        wrong = [each for each in solutions if first[each.name].points < _maximum(schemes[each.name])]
+        in_their_form = [
+            replace(each, form=_other_form(schemes[each.name], first[each.name])) for each in wrong
+        ]
+        best, names = own, tuple(each.name for each in wrong or solutions)
+        for chosen in filter(None, dict.fromkeys([tuple(in_their_form), tuple(solutions)])):
+            again = self._try(_with_steps(cells, chosen))
+            if again.points > best.points and again.points > self._points_for_handing_on(chosen):
+                best = Trial(
+                    again.points, further_down=own.further_down, helpers=names, helpers_pass=not wrong
+                )
+            elif wrong and best is own and _results(again) != _results(own):  # so its diagnosis may be false
+                best = Trial(own.points, further_down=own.further_down, helpers=names)
+            if best.points >= _maximum(schemes[self.answer.exercise]):
+                break
+        return best
+
+    def _points_for_handing_on(self, solutions: tuple[UseSolution, ...]) -> float:
+        """What an answer would score that only called one of these solutions. That is no work of its own."""
+        schemes = self.assignment.schemes
+        count = len(schemes[self.answer.exercise].key.parameters)
+        alike = [each for each in solutions if len(schemes[each.name].key.parameters) == count]
+        return max((self._try([replace(each, form=())], each.name).points for each in alike), default=0.0)
+
+    def _solution(self, answer: Slot) -> UseSolution:
+        master = self.restored.master
+        above = [
+            s
+            for s in master.having(Role.SETUP, Role.ANSWER)
+            if s.kind == "code" and s.number <= answer.number
+        ]
+        needed = needed_for([answer.exercise], [slot.solution for slot in above])
+        sources = tuple(slot.solution for slot in above if names_in(slot.solution).binds & needed)
+        place = next(
+            s.index for s in self.job.steps if isinstance(s, CallFunction) and s.name == answer.exercise
+        )
+        return UseSolution(index=place, secret=True, name=answer.exercise, sources=sources)
+
+    def _cells(self, end: int) -> list[RunCell]:
+        return [step for step in self.run.steps if isinstance(step, RunCell) and step.index < end]
+
+    def _try(self, steps: Sequence[Step], function: str = "") -> Trial:
+        calls = [replace(call, name=function or call.name) for call in self.calls]
+        run = self.run_job(replace(self.job, steps=(*steps, *calls)))
+        return _read(self.assignment.schemes[self.answer.exercise], run, calls[0].index)
+
+
+def _with_steps(cells: list[RunCell], solutions: tuple[UseSolution, ...]) -> list[Step]:
+    """Each solution follows the last cell that defines its name, so that the cells below use it too."""
+    steps: list[Step] = list(cells)
+    for solution in solutions:
+        defining = [cell for cell in cells if solution.name in names_in(cell.source).binds]
+        steps.insert(steps.index(defining[-1]) + 1 if defining else len(steps), solution)
+    return steps
+
+
+def _other_form(scheme: Scheme, trial: Trial) -> tuple[type, ...]:
+    """The collections that a student's function returns, if the solution returns others."""
+    theirs = max((_form(outcome.value) for outcome in trial.visible or []), key=len, default=())
+    return theirs if theirs != max((_form(case.expected) for case in scheme.key.cases), key=len) else ()
+
+
+def _form(value: Any) -> tuple[type, ...]:
+    if isinstance(value, list | frozenset):
+        return (list if isinstance(value, list) else set, *_form(next(iter(value), None)))
+    return (type(value),) if isinstance(value, tuple | np.ndarray) else ()
+
+
+def _results(trial: Trial) -> str:
+    return repr([outcome.encoded() for outcome in trial.visible or []])
+
+
+def _read(scheme: Scheme, run: Run, test: int) -> Trial:
+    reply, stop = run.replies.get((test, False), {}), run.stops.get(test)
+    if (visible := _outcomes(reply, len(scheme.key.cases))) is None:
+        return Trial(stop=stop, defined=reply.get("defined"))
+    verdict = diagnose(scheme.key, visible)
+    hidden = _outcomes(run.replies.get((test, True), {}), len(scheme.hidden))
+    points = _points(scheme, verdict, visible, hidden) if hidden and not stop else 0.0
+    return Trial(points, stop, True, visible, hidden, verdict)
+
+
+def _outcomes(reply: dict[str, Any], count: int) -> list[Outcome] | None:
+    try:
+        outcomes = [Outcome.decoded(each) for each in reply["outcomes"]]
+    except Exception:  # the student's process can send anything
+        return None
+    return outcomes if len(outcomes) == count else None
+
+
+def _points(scheme: Scheme, verdict: Verdict, visible: list[Outcome], hidden: list[Outcome]) -> float:
+    """What `score` gives, without comparing the visible cases a second time where that can be avoided."""
+    if any(outcome.ending is Ending.DELEGATED for outcome in hidden) or not any(verdict.right):
+        return 0.0
+    if not verdict.passed:
+        return score(scheme, visible + hidden)
+    return score(replace(scheme, key=replace(scheme.key, cases=())), hidden)
+
+
+def _visible_points(scheme: Scheme, verdict: Verdict) -> float:
+    lost = {case.group for case, right in zip(scheme.key.cases, verdict.right) if not right}
+    return sum(points for group, points in scheme.points.items() if group not in lost)
+
+
+def _maximum(scheme: Scheme) -> float:
+    return sum(scheme.points.values())
