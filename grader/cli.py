@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from grader import commands
-from grader.errors import CourseError
+from grader.errors import DISK_ERRORS, CourseError
 
 
 class _Commands(click.Group):
@@ -27,6 +27,13 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except CourseError as error:
             raise click.ClickException(str(error)) from error
+        except OSError as error:
+            if error.errno not in DISK_ERRORS:
+                raise
+            raise click.ClickException(
+                f"{error.filename or 'A file'}: {error.strerror}. What was recorded before is kept. "
+                "Make room or allow access, and run the same command again."
+            ) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,5 +1,6 @@
 """An nbgrader course folder, as its own nbgrader_config.py describes it."""
 
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,12 @@ class Course:
     def release(self, week: str) -> Path:
         return self.folder(self.layout.release_directory, week)
 
+    @property
+    def gradebook_file(self) -> Path | None:
+        """None if the gradebook is on a database server."""
+        match = re.fullmatch(r"sqlite(?:\+\w+)?:///([^?]+).*", self.layout.db_url)
+        return self.root / match[1] if match else None
+
     def weeks(self) -> list[str]:
         pattern = self.source("*").relative_to(self.root).as_posix()
         folders = (path for path in self.root.glob(pattern) if path.is_dir())
@@ -47,15 +54,22 @@ class Course:
 
 
 def match_week(prefix: str, weeks: list[str]) -> str:
-    """The week that has this name, or the only one whose name starts so."""
+    """The week that has this name, or the only one whose name starts so. `1` and `week1` find week01."""
     if prefix in weeks:
         return prefix
-    matches = [week for week in weeks if week.casefold().startswith(prefix.casefold())]
+    start = re.escape(_unpadded(prefix)) + r"(?!\d)" * prefix[-1:].isdecimal()
+    matches = [week for week in weeks if re.match(r"\D*" * prefix.isdecimal() + start, _unpadded(week))]
+    matches = [week for week in matches if _unpadded(week) == _unpadded(prefix)] or matches
     if len(matches) == 1:
         return matches[0]
     if matches:
         raise CourseError(f"{prefix!r} could be any of: {', '.join(matches)}.")
     raise CourseError(f"No week starts with {prefix!r}. This course has: {', '.join(weeks) or 'none'}.")
+
+
+def _unpadded(name: str) -> str:
+    """A name in lower case, without the zeros or the separator that may come before a number."""
+    return re.sub(r"(?:(?<=[^\W\d])[-_ ]|(?<!\d))0*(?=\d)", "", name.strip().casefold())
 
 
 def open_course(start: Path) -> Course:

@@ -1,11 +1,15 @@
-"""List, digest and write small trees of files."""
+"""List, digest and write files and small trees of them."""
 
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Mapping
+import shutil
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from fnmatch import translate
 from pathlib import Path
+
+PRIVATE_FOLDER = ".mlcourse"
 
 
 def list_files(folder: Path, ignore: Iterable[str] = (), follow_links: bool = False) -> dict[str, Path]:
@@ -34,24 +38,27 @@ def digest_of(files: Mapping[str, Path]) -> str:
 
 
 def code_digest() -> str:
-    """Of the installed code that decides marks."""
+    """A digest of the installed code, less the parts that cannot change a mark."""
+    ignored = ["__pycache__", "commands", "explore", "export", "lab", "midterm", "pages", "people"]
     top = Path(__file__).parents[1]
-    code = [*top.glob("grader/**/*.py"), *top.glob("mlcourse/*.py")]
-    return digest_of({path.relative_to(top).as_posix(): path for path in code})
+    code = {
+        f"{name}/{file}": path
+        for name in ("grader", "mlcourse")
+        for file, path in list_files(top / name, ignored).items()
+    }
+    return digest_of({name: path for name, path in code.items() if path.suffix == ".py"})
 
 
 def overlay(below: Mapping[str, bytes], above: Mapping[str, bytes]) -> dict[str, bytes]:
     """Both trees as one. Where a file and a folder have the same name, the one above wins too."""
-    folders = {parent for name in above for parent in _parents(name)}
+    folders = {parent for name in above for parent in parents(name)}
     kept = {
-        name: data
-        for name, data in below.items()
-        if name not in folders and not _parents(name) & above.keys()
+        name: data for name, data in below.items() if name not in folders and not parents(name) & above.keys()
     }
     return kept | dict(above)
 
 
-def _parents(name: str) -> set[str]:
+def parents(name: str) -> set[str]:
     return {name[:at] for at, letter in enumerate(name) if letter == "/"}
 
 
@@ -64,11 +71,39 @@ def write_tree(folder: Path, files: Mapping[str, bytes], mode: int = 0o666) -> N
             file.write(data)
 
 
+def make_folder(folder: Path) -> None:
+    """Make a folder and its parents. The course's private folder is for its owner's eyes only."""
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(0o700 if folder.name == PRIVATE_FOLDER else 0o777, exist_ok=True)
+
+
 def write_whole(file: Path, data: bytes) -> None:
     """Write a file so that a reader sees the old content or the new, and leave an equal one untouched."""
     if file.is_file() and file.read_bytes() == data:
         return
-    file.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(file.parent)
     draft = file.with_name(f".{file.name}.{os.getpid()}")
-    draft.write_bytes(data)
-    draft.replace(file)
+    try:
+        draft.write_bytes(data)
+        draft.replace(file)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise OSError(error.errno, error.strerror, str(file)) from error
+
+
+def replace_folder(
+    folder: Path, files: Mapping[str, bytes], dispose: Callable[[Path], object], mode: int = 0o666
+) -> None:
+    """Put a whole folder in place. `dispose` moves or removes what was there, once the new one is written."""
+    draft = folder.with_name(f".{folder.name}.draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    try:
+        make_folder(folder.parent)
+        write_tree(draft, files, mode)
+        if folder.exists():
+            dispose(folder)
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

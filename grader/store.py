@@ -1,21 +1,21 @@
-"""The small versioned JSON files that a course keeps under .mlcourse/."""
+"""The course's private folder, .mlcourse/: its versioned JSON files, and the lock on changing the course."""
 
 import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from grader.course import Course
 from grader.errors import CourseError
-from grader.files import write_whole
+from grader.files import PRIVATE_FOLDER, make_folder, write_whole
 
-FOLDER = ".mlcourse"
 FORMAT = 1
 
 
 def private(course: Course, *parts: str) -> Path:
-    home = course.root / FOLDER
-    home.mkdir(mode=0o700, exist_ok=True)
-    return home.joinpath(*parts)
+    return course.root.joinpath(PRIVATE_FOLDER, *parts)
 
 
 def load(file: Path) -> dict[str, Any]:
@@ -33,3 +33,21 @@ def load(file: Path) -> dict[str, Any]:
 
 def save(file: Path, content: dict[str, Any]) -> None:
     write_whole(file, json.dumps({"format": FORMAT, "content": content}, indent=1).encode())
+
+
+@contextmanager
+def sole_writer(course: Course) -> Iterator[None]:
+    """Wait until no other command is changing the course, and keep the next one waiting meanwhile."""
+    from filelock import FileLock, Timeout
+
+    make_folder(private(course))
+    lock = FileLock(private(course, "lock"))
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        print("Another mlcourse command is changing this course. Waiting for it to end.", file=sys.stderr)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

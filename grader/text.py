@@ -20,3 +20,10 @@ def encodable(text: str) -> str:
 def printable(text: str) -> str:
     """A student's file name could hold a terminal's control codes."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def decoded(data: bytes) -> str:
+    """A file's text, as editors and spreadsheets save it: UTF-8, UTF-16 or Windows-1252."""
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

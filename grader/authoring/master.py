@@ -1,19 +1,24 @@
 """The instructor's copy of a notebook, cell by cell: what students were given, and what grading runs."""
 
-import copy
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from contextlib import chdir
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+import nbformat
 from nbformat import NotebookNode
-from nbgrader import preprocessors, utils
+from nbgrader import utils
 from traitlets.config import Config
 
+from grader.authoring.lesson import has_lesson, read_lesson
 from grader.authoring.names import names_in
-from grader.authoring.notebooks import DEMO_TAG
+from grader.authoring.notebooks import DEMO_TAG, release_stages, solution_notebook
+from grader.course import Course
+from grader.errors import CourseError
 
 
 class Role(Enum):
@@ -27,6 +32,8 @@ class Role(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Slot:
+    """One cell of the instructor's notebook, for which a student's notebook should have a cell too."""
+
     number: int
     role: Role
     cell: dict[str, Any]  # without its solution, and with its hidden tests
@@ -70,18 +77,23 @@ class Slot:
 
 
 def squeezed(source: str) -> str:
-    """Editors change line ends and trailing spaces."""
+    """A text with each run of white space as one space, since editors change line ends and trailing spaces."""
     return " ".join(source.split())
 
 
 @dataclass(frozen=True)
 class Master:
+    """One of the instructor's notebooks."""
+
     name: str
     metadata: dict[str, Any]
     slots: tuple[Slot, ...]
 
     def having(self, *roles: Role) -> list[Slot]:
         return [slot for slot in self.slots if slot.role in roles]
+
+    def tests_of(self, answer: Slot) -> list[Slot]:
+        return [slot for slot in self.having(Role.TEST) if slot.answer is answer]
 
     @cached_property
     def by_grade_id(self) -> dict[str, Slot]:
@@ -114,11 +126,36 @@ class Master:
         return frozenset(line.strip() for slot in self.slots for line in slot.handed_out.splitlines())
 
 
-def make_master(name: str, solution: NotebookNode, exercises: Collection[str], config: Config) -> Master:
-    """By the steps of `nbgrader generate_assignment`."""
-    solution = _after(solution, config, "IncludeHeaderFooter", "LockCells", "ClearOutput")
-    graded = _after(solution, config, "ClearSolutions", "CheckCellMetadata", "ComputeChecksums")
-    released = _after(graded, config, "ClearHiddenTests", "ClearMarkScheme", "ComputeChecksums")
+def read_masters(course: Course, week: str, points: Mapping[str, float] | None = None) -> tuple[Master, ...]:
+    """A week's notebooks. It runs none of their code, so a lesson's exercises are worth 0 without `points`."""
+    source, exercises = course.source(week), list[str]()
+    if has_lesson(source):
+        exercises = list((lesson := read_lesson(source)).answers())
+        notebooks = {week: solution_notebook(lesson, points or dict.fromkeys(exercises, 0))}
+    else:
+        notebooks = {file.stem: _read_source(file) for file in sorted(source.glob("*.ipynb"))}
+    masters = []
+    for name, notebook in notebooks.items():
+        try:
+            with chdir(course.root):  # a header's path starts from there
+                masters.append(_make_master(name, notebook, exercises, course.config))
+        except Exception as error:
+            raise CourseError(f"nbgrader does not accept the instructor's {name}.ipynb: {error}") from error
+    return tuple(masters)
+
+
+def _read_source(file: Path) -> NotebookNode:
+    try:
+        notebook = nbformat.reads(file.read_text(encoding="utf-8-sig"), as_version=4)
+    except (ValueError, nbformat.ValidationError) as error:
+        raise CourseError(f"{file} cannot be read as a notebook: {error}") from error
+    if (language := notebook.metadata.get("kernelspec", {}).get("language", "python")).lower() != "python":
+        raise CourseError(f"{file} is written in {language}, and only Python notebooks can be graded.")
+    return notebook
+
+
+def _make_master(name: str, solution: NotebookNode, exercises: Collection[str], config: Config) -> Master:
+    solution, graded, released = release_stages(solution, config)
     answers = [cell for cell in solution.cells if utils.is_solution(cell) and cell.cell_type == "code"]
     counts = Counter(function for cell in answers for function in names_in(cell.source).functions)
     slots: list[Slot] = []
@@ -140,11 +177,14 @@ def make_master(name: str, solution: NotebookNode, exercises: Collection[str], c
     return Master(name, kept, tuple(slots))
 
 
-def _after(notebook: NotebookNode, config: Config, *steps: str) -> NotebookNode:
-    notebook = copy.deepcopy(notebook)
-    for step in steps:
-        notebook, _ = getattr(preprocessors, step)(config=config).preprocess(notebook, {})
-    return notebook
+def as_practice(master: Master, answers: Collection[str]) -> Master:
+    """The notebook with these answers and their tests turned into demonstrations, which carry no points."""
+    slots = list(master.slots)
+    for answer in master.having(Role.ANSWER):
+        for slot in [answer, *master.tests_of(answer)] if answer.grade_id in answers else []:
+            cell = {**slot.released, "metadata": {"nbgrader": {"grade_id": slot.grade_id}}}
+            slots[slot.number] = Slot(slot.number, Role.DEMO, cell, slot.released, "", None, "", frozenset())
+    return replace(master, slots=tuple(slots))
 
 
 def _role(cell: NotebookNode) -> Role:

@@ -1,15 +1,14 @@
 """Make a week's solution notebook from its lesson, and the student notebook from that."""
 
-import copy
 import hashlib
 import json
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from nbformat import NotebookNode
+from nbformat import NotebookNode, from_dict
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
-from nbgrader import preprocessors
+from nbgrader import preprocessors, utils
 from traitlets.config import Config
 
 from grader.authoring.lesson import Lesson
@@ -23,17 +22,6 @@ from grader.oracle import MarkingChecker
 check = MarkingChecker("{week}", "{name}", globals().get("check"))
 ### END HIDDEN TESTS
 check({name})"""
-
-# The steps of `nbgrader generate_assignment` that change a notebook, so that both write the same bytes.
-RELEASE_STEPS = (
-    preprocessors.IncludeHeaderFooter,
-    preprocessors.LockCells,
-    preprocessors.ClearSolutions,
-    preprocessors.ClearHiddenTests,
-    preprocessors.ClearMarkScheme,
-    preprocessors.ComputeChecksums,
-    preprocessors.CheckCellMetadata,
-)
 
 
 def notebook_of(cells: list[NotebookNode], **about: Any) -> NotebookNode:
@@ -52,14 +40,37 @@ def was_edited(notebook: NotebookNode) -> bool:
     return fingerprint(notebook) not in notebook.metadata.get("mlcourse", {}).get("fingerprints", [])
 
 
+def solution_notebook(lesson: Lesson, points: Mapping[str, float]) -> NotebookNode:
+    """The week's notebook with its solutions. It lists its answers, as the students' copy then does."""
+    cells = _cells(lesson, points)
+    answers = [cell.id for cell in cells if utils.is_solution(cell)]
+    return notebook_of(cells, week=lesson.week, answers=answers)
+
+
+def release_stages(solution: NotebookNode, config: Config) -> list[NotebookNode]:
+    """A notebook with its header and locks, then without its solutions, then as students get it.
+
+    These are the steps of `nbgrader generate_assignment`, so that both write the same bytes.
+    """
+    stages = [solution]
+    for steps in (
+        ("IncludeHeaderFooter", "LockCells", "ClearOutput"),
+        ("ClearSolutions", "CheckCellMetadata", "ComputeChecksums"),
+        ("ClearHiddenTests", "ClearMarkScheme", "ComputeChecksums"),
+    ):
+        notebook = from_dict(stages[-1])  # a deep copy
+        for step in steps:
+            notebook, _ = getattr(preprocessors, step)(config=config).preprocess(notebook, {})
+        stages.append(notebook)
+    return stages[1:]
+
+
 def week_notebooks(
     lesson: Lesson, points: Mapping[str, float], config: Config
 ) -> tuple[NotebookNode, NotebookNode]:
     """The solution notebook and the student notebook."""
-    solution = notebook_of(_cells(lesson, points), week=lesson.week)
-    student = copy.deepcopy(solution)
-    for step in RELEASE_STEPS:
-        student, _ = step(config=config).preprocess(student, {})
+    solution = solution_notebook(lesson, points)
+    student = release_stages(solution, config)[-1]
     for notebook in (solution, student):
         notebook.metadata.mlcourse.fingerprints = [fingerprint(solution), fingerprint(student)]
     return solution, student

@@ -13,8 +13,9 @@ def feedback(week: str, output: Path | None) -> None:
     from grader.course import open_course
     from grader.engine.standings import read_standings
     from grader.errors import CourseError
-    from grader.export.feedback_zip import write_feedback_zip
+    from grader.export.feedback_zip import MOODLE_ORDER, write_feedback_zip
     from grader.pages.feedback import write_feedback
+    from grader.submissions.formats import Lms
 
     course = open_course(Path.cwd())
     standings = read_standings(course, course.week(week))
@@ -25,3 +26,5 @@ def feedback(week: str, output: Path | None) -> None:
         raise CourseError(f"{output} was not written: no submission came from Canvas or Moodle.")
     if output:
         click.echo(f"{output}: the pages, to upload to the LMS.")
+        if any(each.receipt and each.receipt.lms == Lms.MOODLE for each in standings.submitted):
+            click.echo(MOODLE_ORDER)

@@ -13,6 +13,8 @@ import click
 @click.option("--jobs", type=click.IntRange(1), help="How many submissions to run at a time.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run the students' code on this Dask cluster.")
 @click.option("--unconfined", is_flag=True, help="Let students' code read and change whatever you can.")
+@click.option("--count-added", is_flag=True, help="Count the exercises added after the week was handed out.")
+@click.option("--new-gradebook", is_flag=True, help="Begin again, though the course's gradebook is lost.")
 def grade(
     week: str,
     source: Path | None,
@@ -22,6 +24,8 @@ def grade(
     jobs: int | None,
     scheduler: str | None,
     unconfined: bool,
+    count_added: bool,
+    new_gradebook: bool,
 ) -> None:
     """Grade WEEK's submissions: those in SOURCE, an LMS's zip or a folder, and those in submitted/."""
     from grader.sandbox.runner import LocalRunner, Runner
@@ -39,29 +43,36 @@ def grade(
 
         from grader.course import open_course
         from grader.engine.pipeline import grade_week
-        from grader.pages.summary import progress_bar, show_summary
+        from grader.engine.standings import check_gradebook, read_standings
+        from grader.gradebook.marks import read_book
+        from grader.pages.summary import progress_bar, show_changes, show_summary
+        from grader.store import sole_writer
+        from grader.submissions.take import take_in
         from grader.text import printable
 
         course = open_course(Path.cwd())
         week = course.week(week)
         if unconfined:
             course.config.Grading.unconfined = True
-        if source:
-            from grader.submissions.take import take_in
-
-            for notice in take_in(course, week, source).notices:
+        with sole_writer(course):
+            if not new_gradebook:
+                check_gradebook(course, read_book(course, week))
+            for notice in take_in(course, week, source).notices if source else ():
                 click.echo(printable(notice))
-        try:
-            with progress_bar() as progress:
-                report = grade_week(course, week, runner, students, force, progress)
-        except KeyboardInterrupt:
-            click.echo(
-                "Stopped. What was graded is recorded, and the same command goes on from there.", err=True
-            )
-            raise
-    show_summary(course, week, report)
+            try:
+                with progress_bar() as progress:
+                    report = grade_week(course, week, runner, students, force, progress, count_added)
+            except KeyboardInterrupt:
+                click.echo(
+                    "Stopped. What was graded is recorded, and the same command goes on from there.", err=True
+                )
+                raise
+            show_changes(report)
+            standings = read_standings(course, week)
+    show_summary(standings, report)
     if not no_pages:
-        from grader.pages import write_pages
+        from grader.pages.feedback import write_feedback
+        from grader.pages.report import write_report
 
-        class_report, feedback = write_pages(course, week)
-        click.echo(f"Class report: {class_report}\nFeedback: {feedback}")
+        feedback = write_feedback(course, standings)
+        click.echo(f"Class report: {write_report(course, standings)}\nFeedback: {feedback}")

@@ -1,1 +1,1 @@
-"""The grading engine. Start reading at pipeline.py; docs/grading.md says what it does."""
+"""Restore, run and judge one submission, then a week, and say where each student stands. Start at pipeline.py."""

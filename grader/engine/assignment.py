@@ -1,41 +1,40 @@
 """All that grading knows of a week: its notebooks, its hidden cases, its files, and what workers may see."""
 
-import hashlib
-import json
 import pickle
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import chdir
-from dataclasses import dataclass, replace
+import secrets
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-import nbformat
-from nbformat import NotebookNode
-
 from grader.authoring.cases import SECRET_FILE, Scheme, course_secret, make_scheme
 from grader.authoring.lesson import has_lesson, read_lesson
-from grader.authoring.master import Master, Role, make_master
+from grader.authoring.master import Master, Role, read_masters
 from grader.authoring.names import names_in
 from grader.course import Course
 from grader.errors import CourseError
-from grader.files import code_digest, digest_of, list_files
+from grader.files import list_files
 from grader.gradebook.assignments import stored_source
-from grader.gradebook.database import gradebook_file
 from grader.sandbox.jobs import Environment
 from grader.settings import Settings, read_settings
-from mlcourse.key import KEY_FILE, Case, read_keys
+from grader.submissions.recognise import Handouts, read_handouts
+from mlcourse.key import Case
 
 
 @dataclass(frozen=True)
 class Assignment:
     week: str
-    masters: tuple[Master, ...]
+    handouts: Handouts
     schemes: dict[str, Scheme]  # by exercise
     files: dict[str, bytes]  # the instructor's, which replace a student's of the same name
     defaults: dict[str, bytes]  # the instructor's, which a student's replace
     environment: Environment
     ignored_stderr: str = ""  # nbgrader's `IgnorePattern.pattern`
-    notices: tuple[str, ...] = ()
+    generated: dict[Path, bytes] = field(default_factory=dict)  # of a lesson, for nbgrader's own tools
+
+    @property
+    def masters(self) -> tuple[Master, ...]:
+        return self.handouts.masters
 
     @cached_property
     def inputs(self) -> dict[str, tuple[bytes, bytes]]:
@@ -50,90 +49,63 @@ def _arguments(cases: Iterable[Case]) -> bytes:
     return pickle.dumps([case.args for case in cases], pickle.HIGHEST_PROTOCOL)
 
 
-def fingerprint(course: Course, week: str) -> str:
-    """Changes with anything on the instructor's side that could change a mark. It runs no lesson."""
-    source = course.source(week)
-    generated = ["*.ipynb", KEY_FILE] if has_lesson(source) else []
-    files = list_files(source, [".*", "__pycache__", *generated], follow_links=True)
-    settings = replace(read_settings(course.config), unconfined=False, gradebook_wait=0)
-    secret = course_secret(course.root) if generated else 0
-    chosen = repr((settings, secret, _students_own(course, week), _ignored_stderr(course)))
-    return hashlib.sha256((digest_of(files) + code_digest() + chosen).encode()).hexdigest()
-
-
 def load_assignment(
     course: Course, week: str, warm_up: Callable[[tuple[str, ...]], None] = lambda modules: None
 ) -> Assignment:
-    """`warm_up` is told as early as possible which modules the workers will import."""
+    """Read a week, and write nothing. `warm_up` is told early which modules the workers will import."""
     source = course.source(week)
     schemes: dict[str, Scheme] = {}
-    notices: list[str] = []
+    generated: dict[Path, bytes] = {}
     if has_lesson(source):
-        modules = _modules(read_lesson(source).definitions(), source)
-        warm_up(modules)
-        notebooks, schemes, files = _from_lesson(course, week, notices)
+        warm_up(modules := _modules(read_lesson(source).definitions(), source))
+        schemes, files, generated = _from_lesson(course, week)
+        masters = read_masters(
+            course, week, {name: sum(each.points.values()) for name, each in schemes.items()}
+        )
     else:
-        notebooks = {file.stem: _read_source(course, week, file) for file in sorted(source.glob("*.ipynb"))}
-        cells = [cell for notebook in notebooks.values() for cell in notebook.cells]
-        modules = _modules([cell.source for cell in cells if cell.cell_type == "code"], source)
-        warm_up(modules)
+        masters = masters_of(course, week)
+        code = [slot for master in masters for slot in master.slots if slot.kind == "code"]
+        warm_up(modules := _modules([slot.solution for slot in code], source))
         supporting = list_files(source, [*course.layout.ignore, "*.ipynb"], follow_links=True)
         files = {name: path.read_bytes() for name, path in supporting.items()}
-    masters = tuple(_master(course, week, name, notebook, schemes) for name, notebook in notebooks.items())
     if not any(slot.points is not None for master in masters for slot in master.slots):
         raise CourseError(f"{week} has nothing to grade: none of its cells carries points.")
-    defaults = {name: files.pop(name) for name in _students_own(course, week) if name in files}
+    defaults = {name: files.pop(name) for name in students_own(course, week) if name in files}
     environment = Environment(_settings(course), modules, _private(course))
+    handouts = read_handouts(course, week, masters)
     return Assignment(
-        week, masters, schemes, files, defaults, environment, _ignored_stderr(course), tuple(notices)
+        week, handouts, schemes, files, defaults, environment, ignored_stderr(course), generated
     )
 
 
-def _from_lesson(
-    course: Course, week: str, notices: list[str]
-) -> tuple[dict[str, NotebookNode], dict[str, Scheme], dict[str, bytes]]:
-    from grader.authoring.build import generate, write_files
+def _from_lesson(course: Course, week: str) -> tuple[dict[str, Scheme], dict[str, bytes], dict[Path, bytes]]:
+    from grader.authoring.build import _keys_as_students_read_them, generate
 
-    built, source, release = generate(course, week), course.source(week), course.release(week)
-    for path in write_files(built.for_instructors):
-        notices.append(f"{path} has been edited, and was kept. The tests come from the lesson, not from it.")
-    keys, secret = read_keys(source, week), course_secret(course.root)
+    built, release = generate(course, week), course.release(week)
+    # A course that has not been graded yet has no secret, and then any will do.
+    secret = course_secret(course.root) if (course.root / SECRET_FILE).exists() else secrets.randbits(128)
+    keys = _keys_as_students_read_them(built)
     schemes = {name: make_scheme(exercise, secret, keys[name]) for name, exercise in built.exercises.items()}
     files = {
         path.relative_to(release).as_posix(): data
         for path, data in built.for_students.items()
         if path.is_relative_to(release) and path.suffix != ".ipynb"
     }
-    notebook = nbformat.v4.to_notebook_json(json.loads(built.for_instructors[source / f"{week}.ipynb"]))
-    return {week: notebook}, schemes, files
+    return schemes, files, built.for_instructors
 
 
-def _read_source(course: Course, week: str, file: Path) -> NotebookNode:
-    try:
-        notebook = nbformat.reads(file.read_text(encoding="utf-8-sig"), as_version=4)
-    except (ValueError, nbformat.ValidationError) as error:
-        raise CourseError(f"{file} cannot be read as a notebook: {error}") from error
-    if (language := notebook.metadata.get("kernelspec", {}).get("language", "python")).lower() != "python":
-        raise CourseError(f"{file} is written in {language}, and only Python notebooks can be graded.")
-    return notebook
-
-
-def _master(
-    course: Course, week: str, name: str, notebook: NotebookNode, schemes: Mapping[str, Scheme]
-) -> Master:
-    try:
-        with chdir(course.root):  # a header's path starts from there
-            master = make_master(name, notebook, schemes, course.config)
-    except Exception as error:
-        raise CourseError(f"nbgrader does not accept the instructor's {name}.ipynb: {error}") from error
-    for slot in master.having(Role.TEST):
-        if "AUTOTEST" in slot.source:  # only `generate_assignment` can write these tests out
-            if (source := stored_source(course, week, name, slot.grade_id)) is None:
-                raise CourseError(
-                    f"{name}.ipynb uses AUTOTEST. Run `nbgrader generate_assignment {week}` first."
-                )
-            slot.cell["source"] = source
-    return master
+def masters_of(course: Course, week: str) -> tuple[Master, ...]:
+    """As `read_masters`, with the AUTOTEST cells as `nbgrader generate_assignment` wrote them out."""
+    masters = read_masters(course, week)
+    for master in masters:
+        for slot in master.having(Role.TEST):
+            if "AUTOTEST" in slot.source:
+                if (source := stored_source(course, week, master.name, slot.grade_id)) is None:
+                    raise CourseError(
+                        f"{master.name}.ipynb uses AUTOTEST. Run `nbgrader generate_assignment {week}` first."
+                    )
+                slot.cell["source"] = source
+    return masters
 
 
 def _modules(sources: Iterable[str], folder: Path) -> tuple[str, ...]:
@@ -142,11 +114,11 @@ def _modules(sources: Iterable[str], folder: Path) -> tuple[str, ...]:
     return tuple(dict.fromkeys(module for module in modules if module.partition(".")[0] not in local))
 
 
-def _students_own(course: Course, week: str) -> list[str]:
+def students_own(course: Course, week: str) -> list[str]:
     return list(course.config.get("Autograde", {}).get("exclude_overwriting", {}).get(week, []))
 
 
-def _ignored_stderr(course: Course) -> str:
+def ignored_stderr(course: Course) -> str:
     chosen = course.config.get("IgnorePattern", {})
     return str(chosen.get("pattern", "")) if chosen.get("enabled") else ""
 
@@ -160,6 +132,6 @@ def _settings(course: Course) -> Settings:
 def _private(course: Course) -> tuple[str, ...]:
     layout = course.layout
     steps = (layout.source_directory, layout.submitted_directory, layout.autograded_directory)
-    names = [".", *steps, layout.feedback_directory, SECRET_FILE.parent, gradebook_file(course)]
+    names = [".", *steps, layout.feedback_directory, SECRET_FILE.parent, course.gradebook_file]
     names.append(course.config.get("Exchange", {}).get("root", "/usr/local/share/nbgrader/exchange"))
     return tuple(str(course.root / name) for name in names if name)

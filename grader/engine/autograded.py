@@ -14,7 +14,7 @@ from grader.engine.identify import is_blank
 from grader.engine.outputs import Output, bundle
 from grader.engine.restore import Restored
 from grader.files import write_tree
-from grader.submissions.submission import Cell
+from grader.submissions.cells import Cell
 
 
 def as_notebook(restored: Restored, outputs: Mapping[int, list[Output]]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from grader.authoring.names import Names, names_in
 from grader.engine.outputs import Output, list_of
 from grader.engine.watches import is_own
 from grader.sandbox.jobs import Run
-from grader.submissions.submission import Cell
+from grader.submissions.cells import Cell
 from grader.text import encodable
 
 NOT_ATTEMPTED = "not attempted"

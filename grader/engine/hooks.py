@@ -11,28 +11,29 @@ from typing import Any
 from nbconvert.exporters import NotebookExporter
 from nbformat import NotebookNode, from_dict
 from nbgrader.api import Gradebook
-from nbgrader.plugins import CsvExportPlugin
+from nbgrader.plugins import ExportPlugin
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from grader.course import Course
-from grader.engine.assignment import Assignment, fingerprint, load_assignment
-from grader.engine.autograded import as_notebook, autograded_folder
-from grader.engine.grading import Graded, grade_submission, not_graded
+from grader.engine.autograded import as_notebook
+from grader.engine.grading import grade_submission, not_graded
 from grader.engine.outputs import error
+from grader.engine.pipeline import Prepared, name_students, prepare_week
 from grader.engine.restore import restore
+from grader.engine.standings import check_gradebook, read_standings
 from grader.errors import CourseError
-from grader.gradebook.assignments import Rows, save_assignment
-from grader.gradebook.database import Database
+from grader.files import write_whole
+from grader.gradebook.marks import read_book
 from grader.gradebook.record import record
-from grader.gradebook.results import Status, read_results
+from grader.gradebook.results import Graded, Status
+from grader.people.table import as_csv
 from grader.sandbox.runner import LocalRunner
-from grader.submissions.submission import (
-    Cell,
-    Unreadable,
-    read_submission,
-    submitted_files,
-    submitted_folders,
-)
+from grader.submissions.cells import Cell
+from grader.submissions.folders import submitted_files, submitted_folders
+from grader.submissions.submission import read_submission
+
+_COLUMNS = """assignment duedate timestamp student_id last_name first_name email
+    raw_score late_submission_penalty score max_score"""
 
 
 def _course(owner: Any) -> Course:
@@ -49,7 +50,7 @@ class SubmissionReader(NotebookExporter):
         super().__init__(**options)
         converter: Any = self.parent
         self.course = course = _course(converter)
-        self._weeks: dict[str, tuple[Assignment, Rows, str]] = {}
+        self._weeks: dict[str, Prepared] = {}
         self._graded: tuple[tuple[str, str], dict[str, Any]] | None = None
         self._runner = LocalRunner()
         weakref.finalize(self, self._runner.close)
@@ -57,17 +58,17 @@ class SubmissionReader(NotebookExporter):
         for week in (week for week in course.weeks() if fnmatch(week, layout.assignment_id)):
             for student, folder in submitted_folders(course, week).items():
                 if fnmatch(student, layout.student_id):
-                    names = [master.name for master in self._week(week)[0].masters]
+                    names = [master.name for master in self._week(week).assignment.masters]
                     wanted = [name for name in names if fnmatch(name, layout.notebook_id)]
                     converter.assignments[str(folder)] = [str(folder / f"{name}.ipynb") for name in wanted]
         self._alone = len(converter.assignments) == 1  # as for the Formgrader's button, whose server lives on
 
-    def _week(self, week: str) -> tuple[Assignment, Rows, str]:
+    def _week(self, week: str) -> Prepared:
         if week not in self._weeks:
-            assignment = load_assignment(self.course, week)
-            with Database(self.course).transaction() as connection:
-                rows = save_assignment(connection, self.course, week, assignment.masters)
-            self._weeks[week] = assignment, rows, fingerprint(self.course, week)
+            check_gradebook(self.course, read_book(self.course, week))
+            self._weeks[week] = prepare_week(self.course, week)
+            for notice in self._weeks[week].notices:
+                self.log.warning("%s", notice)
         return self._weeks[week]
 
     def from_filename(self, filename: str, resources: Any = None, **options: Any) -> tuple[Any, Any]:
@@ -75,15 +76,13 @@ class SubmissionReader(NotebookExporter):
         folder = self.course.folder(self.course.layout.submitted_directory, week, student)
         if Path(filename).parent != folder:  # the second pass, over what the first has written
             return super().from_filename(filename, resources, **options)
-        masters = self._week(week)[0].masters
-        try:
-            submission = read_submission(submitted_files(self.course, folder), masters)
-        except Unreadable as problem:
-            self._record(not_graded(student, week, str(problem)))
-        master = next(master for master in masters if master.name == name)
-        cells = submission.notebooks.get(name) or [
-            Cell(s.kind, s.handed_out, grade_id=s.grade_id) for s in master.slots
-        ]
+        assignment = self._week(week).assignment
+        submission = read_submission(submitted_files(self.course, folder), assignment.handouts)
+        if submission.refusal:
+            self._record(not_graded(student, week, submission.refusal))
+        master = next(master for master in assignment.masters if master.name == name)
+        blank = [Cell(slot.kind, slot.handed_out, grade_id=slot.grade_id) for slot in master.slots]
+        cells = submission.notebooks[name].cells if name in submission.notebooks else blank
         return self.from_notebook_node(
             from_dict(as_notebook(restore(cells, master), {})), resources, **options
         )
@@ -91,8 +90,10 @@ class SubmissionReader(NotebookExporter):
     def graded_notebook(self, week: str, student: str, name: str) -> dict[str, Any] | None:
         """The first of a submission's notebooks grades and records them all."""
         if not self._graded or self._graded[0] != (week, student):
-            assignment, _, stamp = self._week(week)
-            graded, shown = grade_submission(self.course, assignment, stamp, student, self._runner.run)
+            ready = self._week(week)
+            graded, shown = grade_submission(
+                self.course, ready.assignment, ready.freshness, student, self._runner.run
+            )
             if self._alone:
                 self._runner.close()
             self._record(graded)
@@ -101,8 +102,8 @@ class SubmissionReader(NotebookExporter):
 
     def _record(self, graded: Graded) -> None:
         result = graded.result
-        with Database(self.course).transaction() as connection:
-            record(connection, self._week(result.week)[1], [graded])
+        record(self.course, self._week(result.week).rows, [graded])
+        name_students(self.course)
         if result.status is Status.NOT_GRADED:
             raise CourseError(f"{result.student} is not graded: {'; '.join(result.causes)}")
         for cause in result.causes:
@@ -123,26 +124,37 @@ class ConfinedExecute(NbGraderPreprocessor):
         return nb, resources
 
 
-class HonestExport(CsvExportPlugin):
-    """For `c.ExportApp.plugin_class`: nbgrader's CSV, with no score for work that is not graded."""
+class HonestExport(ExportPlugin):
+    """For `c.ExportApp.plugin_class`: nbgrader's columns, with a score only where `mlcourse export` gives one."""
 
     def export(self, gradebook: Gradebook) -> None:
-        course, file = _course(self.parent), Path(self.to or "grades.csv")
-        super().export(gradebook)
-        waiting = {(each.name, s) for each in gradebook.assignments for s in _not_graded(course, each.name)}
-        header, *lines = file.read_text().splitlines()
-        student_at = header.split(",").index("student_id")
-        for number, line in enumerate(lines):
-            fields = line.split(",")  # nbgrader quotes nothing, and the scores come last
-            if (fields[0], fields[student_at]) in waiting:
-                lines[number] = ",".join([*fields[:-4], "", "", "", fields[-1]])
-        file.write_text("\n".join([header, *lines, ""]))
-        for week, student in sorted(waiting):
-            self.log.warning("%s has no score for %s, which is not graded", student, week)
-
-
-def _not_graded(course: Course, week: str) -> set[str]:
-    results = read_results(course, week)
-    unseen = submitted_folders(course, week).keys() - results.keys()
-    failed = {student for student, result in results.items() if result.status is Status.NOT_GRADED}
-    return failed | {student for student in unseen if not autograded_folder(course, week, student).is_dir()}
+        course, rows = _course(self.parent), [_COLUMNS.split()]
+        known = {each.id: (each.last_name, each.first_name, each.email) for each in gradebook.students}
+        for assignment in gradebook.assignments:
+            if self.assignment and assignment.name not in map(str, self.assignment):
+                continue
+            week = assignment.name
+            sent = read_standings(course, week).submitted if submitted_folders(course, week) else []
+            standings = {each.student: each for each in sent}
+            for student in sorted(known.keys() | standings.keys()):
+                if self.student and student not in map(str, self.student):
+                    continue
+                each, scores = standings.get(student), list[float | None]([None] * 3)
+                if each and each.status is Status.MARKED:
+                    scores = [each.earned, each.penalty, each.points]
+                elif each:
+                    self.log.warning(
+                        "%s has no score for %s: %s", student, week, "; ".join([each.status, *each.causes])
+                    )
+                time = each and each.record.timestamp and each.record.timestamp.replace(tzinfo=None)
+                row = (
+                    week,
+                    assignment.duedate,
+                    time,
+                    student,
+                    *known.get(student, ("",) * 3),
+                    *scores,
+                    assignment.max_score,
+                )
+                rows.append(["" if value is None else str(value) for value in row])
+        write_whole(Path(self.to or "grades.csv"), as_csv(rows).encode(errors="replace"))

@@ -1,8 +1,13 @@
 """Find the cell of the instructor's notebook that each of a student's cells stands for."""
 
+import re
+
 from grader.authoring.master import Master, Role, Slot, squeezed
 from grader.authoring.names import names_in
-from grader.submissions.submission import Cell
+from grader.submissions.cells import Cell
+
+_LESSON_TEXT = re.compile(r"text-\d+")  # the id of a lesson's prose
+_SENTENCE = re.compile(r"\b(?:[^\W\d]{1,30},? ){7}[^\W\d]")
 
 
 def identify(cells: list[Cell], master: Master) -> None:
@@ -26,6 +31,26 @@ def is_blank(cell: Cell, slot: Slot) -> bool:
     return not cell.attachments and squeezed(cell.source) in ("", squeezed(slot.handed_out))
 
 
+def stray_prose(cells: list[Cell]) -> list[Cell]:
+    """What a student has written outside the answers' cells, bar a few words at the top, such as a name."""
+    found, at_top = [], True
+    for cell in cells:
+        if slot := cell.slot:
+            given, text, at_top = squeezed(slot.handed_out), squeezed(cell.source), False
+            if slot.kind != "code" and slot.role is not Role.ANSWER and given and given in text != given:
+                found.append(Cell("markdown", text.replace(given, "", 1).strip()))
+        elif cell.demo or cell.grade_id or _LESSON_TEXT.fullmatch(cell.id):
+            at_top = False  # the instructor's, from another edition of the week
+        elif cell.kind == "code":
+            is_prose = _is_comment(cell) or (
+                _SENTENCE.search(cell.source) and not names_in(cell.source).functions
+            )
+            found += [cell] * bool(is_prose and cell.source.strip())
+        elif cell.attachments or len(cell.source.split()) > (15 if at_top else 0):
+            found.append(cell)
+    return found
+
+
 def _by_metadata_or_text(cell: Cell, master: Master, reached: int) -> Slot | None:
     if cell.grade_id:
         return master.by_grade_id.get(cell.grade_id)
@@ -37,7 +62,7 @@ def _by_metadata_or_text(cell: Cell, master: Master, reached: int) -> Slot | Non
 
 
 def _adopt(found: list[Cell], blanks: list[Cell], slot: Slot) -> None:
-    """Cells with work in them take over from a stub, which must then not run and undo them."""
+    """Make the cells that were found the answer. Its stub must then not run, or it would undo them."""
     worked = [cell for cell in found if not is_blank(cell, slot)]
     for cell in worked or ([] if blanks else found):
         cell.slot, cell.demo = slot, False

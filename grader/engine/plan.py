@@ -9,7 +9,7 @@ from grader.engine.assignment import Assignment
 from grader.engine.restore import Restored
 from grader.engine.watches import is_own, watches
 from grader.sandbox.jobs import CallFunction, Job, ProbeAnswers, RunCell, Step
-from grader.submissions.submission import Cell
+from grader.submissions.cells import Cell
 from mlcourse.key import KEY_FILE
 
 

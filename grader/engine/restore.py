@@ -1,14 +1,16 @@
-"""A student's cells in their own order, with the instructor's cells as they should be and in their place."""
+"""Restore a notebook: the student's cells in their own order, with the instructor's cells put back."""
 
+import textwrap
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from grader.authoring.master import Master, Role, Slot, squeezed
 from grader.authoring.names import names_in, new_definitions
-from grader.engine.identify import identify, is_blank
-from grader.submissions.submission import Cell
+from grader.engine.identify import identify, is_blank, stray_prose
+from grader.submissions.cells import Cell
 
 NOT_FOUND = "This answer's cell was not found in the notebook. The answer may be elsewhere in it."
+ELSEWHERE = "(This answer was left blank. Elsewhere in the notebook stands this:)"
 Place = tuple[float, ...]  # sorts as the cells are to stand; (n,) is the student's nth cell
 
 
@@ -16,12 +18,14 @@ Place = tuple[float, ...]  # sorts as the cells are to stand; (n,) is the studen
 class Restored:
     master: Master
     cells: list[Cell]  # exactly one for each slot that nbgrader's tables know
-    doubts: list[str]
+    doubts: list[str]  # why a marker should look
+    strays: list[Cell]  # the student's own prose outside any answer
 
 
 def restore(sent: list[Cell], master: Master) -> Restored:
     cells = [replace(cell) for cell in sent]
     identify(cells, master)
+    strays = stray_prose(cells)
     copies: dict[Slot | None, list[int]] = defaultdict(list)
     for at, cell in enumerate(cells):
         copies[cell.slot].append(at)
@@ -31,6 +35,11 @@ def restore(sent: list[Cell], master: Master) -> Restored:
     for slot in master.having(Role.ANSWER):
         if theirs := [cells[at] for at in copies[slot]]:
             _keep_one_answer(slot, theirs, [cells[at] for at in _before_its_test(slot, copies, places)])
+            if slot.points is not None:
+                own_code = [cell for cell in cells if cell.kind == "code" and not (cell.slot or cell.demo)]
+                _fill_if_blank(
+                    next(c for c in theirs if c.slot), slot, own_code if slot.kind == "code" else strays
+                )
         elif slot.points is None:
             placed.append(
                 (places[slot], Cell(slot.kind, slot.handed_out if not slot.functions else "", slot=slot))
@@ -49,10 +58,19 @@ def restore(sent: list[Cell], master: Master) -> Restored:
     placed += [
         ((at,), Cell("code", slot.source)) for slot in master.having(Role.SETUP) for at in copies[slot][1:]
     ]
-    return Restored(master, [cell for _, cell in sorted(placed, key=lambda pair: pair[0])], doubts)
+    return Restored(master, [cell for _, cell in sorted(placed, key=lambda pair: pair[0])], doubts, strays)
+
+
+def _fill_if_blank(answer: Cell, slot: Slot, elsewhere: list[Cell]) -> None:
+    """Copy what may be the answer into its blank cell, so that it goes to a marker and gets no automatic 0."""
+    texts = [cell.source for cell in elsewhere if cell.source.strip() or cell.attachments]
+    if texts and is_blank(answer, slot):
+        note = "\n\n".join([ELSEWHERE, *texts])
+        answer.source += "\n\n" + (textwrap.indent(note, "# ") if slot.kind == "code" else note)
 
 
 def _places(cells: list[Cell], copies: dict[Slot | None, list[int]], master: Master) -> dict[Slot, Place]:
+    """Where each of the instructor's cells is to stand. `copies` gives the student's cells for each."""
     places: dict[Slot, Place] = {}
     answered: set[str] = set()
     free: list[Slot] = []  # set-up cells that need no answer
@@ -126,7 +144,7 @@ def _before_its_test(
 
 
 def _keep_one_answer(slot: Slot, theirs: list[Cell], tested: list[Cell]) -> None:
-    """nbgrader's metadata goes on the copy that counts. The others stay, as the student's own cells."""
+    """Choose the copy of an answer that counts. The others stay, as the student's own cells."""
     if slot.kind == "code":
         counts = (tested or theirs)[-1]
     else:
@@ -138,7 +156,7 @@ def _keep_one_answer(slot: Slot, theirs: list[Cell], tested: list[Cell]) -> None
 
 
 def _additions(cell: Cell, slot: Slot, master: Master, before: Place) -> list[tuple[Place, Cell]]:
-    """Some editors ignore locks. An import or a helper that was typed into a locked cell is kept."""
+    """The imports and helpers that were typed into a locked cell, as a new cell. Some editors ignore locks."""
     if slot.kind != "code" or squeezed(cell.source) == squeezed(slot.handed_out):
         return []
     added = new_definitions(cell.source, master.provided)

@@ -1,29 +1,28 @@
-"""Where each student stands in a week: marks, grading's verdict and lateness, brought together."""
+"""Where each student stands in a week. Every export and page takes its marks from here, and nothing here writes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from typing import TypeVar
+from datetime import datetime
 
+from grader import store
 from grader.course import Course
-from grader.engine.freshness import changed_since_grading
+from grader.engine.freshness import Freshness
+from grader.engine.lateness import Clock, plugin_penalties
 from grader.errors import CourseError
-from grader.gradebook.marks import Book, Cell, Record, read_book
-from grader.gradebook.results import Result, Status, TestResult, read_results
-from grader.people import deadlines
-from grader.people.deadlines import Deadlines, WeekDates, read_deadlines, read_time
-from grader.people.matching import Directory, match_roster, namesakes, with_roster
-from grader.people.register import People, Person, plain_name
+from grader.gradebook.marks import Book, Record, read_book
+from grader.gradebook.results import Cell, Status, TestResult
+from grader.people.matching import match_roster, with_roster
+from grader.people.register import People, Person
 from grader.people.roster import Member, Roster
-from grader.submissions.formats import TIMESTAMP, Lms, nbgrader_time
-from grader.submissions.receipts import Receipt, read_receipts, write_receipts
-
-T = TypeVar("T")
-CHANGED = "the submission or its tests have changed since grading: it must be graded again"
+from grader.submissions.folders import submitted_folders
+from grader.submissions.receipts import Receipt, read_receipts, unfinished_file
+from grader.text import number
 
 
 @dataclass
 class Standing:
+    """One student in one week."""
+
     student: str
     person: Person
     status: Status
@@ -70,72 +69,98 @@ class Standings:
 
 
 def read_standings(course: Course, week: str, roster: Roster | None = None) -> Standings:
-    book, results, people = read_book(course, week), read_results(course, week), People(course)
-    receipts = read_receipts(course, week)
-    sent = submitters(course, week)
-    for student in changed_since_grading(course, week, sent & results.keys()):
-        results[student] = Result(student, week, Status.NOT_GRADED, (CHANGED,))
-    standings = {
-        student: _standing(student, _person(student, people, book), book, results.get(student), receipts)
-        for student in sorted(sent)
-    }
-    if roster:
-        absent = _join_roster(roster, standings, week)
-    else:
-        # Someone who is known by a single assignment's number cannot be missed in another.
-        lasting = {
-            student for student, person in people.by_id.items() if person.name or _has_lasting_key(person)
-        }
-        known = lasting | (book.students.keys() - people.by_id.keys())
-        absent = [Standing(s, _person(s, people, book), Status.NO_SUBMISSION) for s in sorted(known - sent)]
-    everyone = [*standings.values(), *absent]
-    rules = read_deadlines(course)
-    dates = rules.weeks.get(week, WeekDates())
-    if roster:
-        _remember(roster, standings, people, timed=bool(dates.due or book.due))
-        people.save()
-        write_receipts(course, week, receipts)
-    notices = _apply_deadlines(course, week, everyone, book, rules, complete=bool(roster))
-    return Standings(week, book.maxima, everyone, notices)
-
-
-def _has_lasting_key(person: Person) -> bool:
-    return any("/" not in key.partition(":")[0] for key in person.keys)
-
-
-def submitters(course: Course, week: str) -> set[str]:
-    """Those with a folder in submitted/. Having none at all is an error."""
-    pattern = course.folder(course.layout.submitted_directory, week, "*").relative_to(course.root)
-    at = pattern.parts.index("*") - len(pattern.parts)
-    found = {folder.parts[at] for folder in course.root.glob(pattern.as_posix()) if folder.is_dir()}
-    found -= set(course.layout.student_id_exclude.split(","))
-    if not found:
+    book, people, receipts = read_book(course, week), People(course), read_receipts(course, week)
+    if not (folders := submitted_folders(course, week)):
         raise CourseError(f"{week} has no submissions yet. Run `mlcourse grade {week} DOWNLOAD.zip` first.")
-    return found
+    check_gradebook(course, book)
+    check_intake(course, week)
+    freshness = Freshness(course, week)
+    sent = {
+        student: Standing(student, person_of(student, people, book), Status.NOT_GRADED) for student in folders
+    }
+    absent = _join_roster(roster, sent, week) if roster else _absent(people, book, set(sent))
+    everyone = [*sent.values(), *absent]
+    named = {each.student or each.rows[0].row.where: each.person for each in everyone}
+    clock, by_plugin = Clock(course, week, book, named, complete=bool(roster)), plugin_penalties(course, book)
+    for student, each in sent.items():
+        each.receipt, record = receipts.get(student), book.records.get(student, Record())
+        timing = clock.timing(student, folders[student], each.receipt, record)
+        each.received, each.days_late = timing.received, timing.days_late
+        doubts = [doubt for doubt in (timing.doubt, each.receipt and each.receipt.doubt) if doubt]
+        _assess(each, book, freshness.why_stale(book, student, folders[student]), doubts)
+        if percent := clock.rules.percent_per_day:
+            penalty = (each.days_late or 0) * percent / 100 * book.maximum
+        else:
+            penalty = sum(by_plugin.get(student, record.penalties).values())
+        each.penalty = max(0.0, min(penalty, each.earned))
+    return Standings(week, book.maxima, everyone, clock.notices)
 
 
-def _person(student: str, people: People, book: Book) -> Person:
+def _assess(standing: Standing, book: Book, stale: str, doubts: list[str]) -> None:
+    """Set a submission's status and its causes and, if its marks are current, those."""
+    result = book.results.get(standing.student)
+    causes = result.causes if result else ()
+    if stale or (result and result.status is Status.NOT_GRADED):
+        standing.causes = (stale,) if stale else causes
+        return
+    standing.record = record = book.records[standing.student]
+    standing.tests = {(test.notebook, test.grade_id): test for test in result.tests} if result else {}
+    doubts += [
+        f"the manual mark for {name} is {number(mark.manual or 0)}, and it is worth {number(mark.maximum)}"
+        for (_, name), mark in record.marks.items()
+        if mark.out_of_range
+    ]
+    standing.causes = (*(causes or ("flagged in the Formgrader",) * record.flagged), *doubts)
+    if record.flagged or doubts:
+        standing.status = Status.NEEDS_REVIEW
+    elif book.maxima.keys() - record.marks.keys() or any(mark.pending for mark in record.marks.values()):
+        standing.status = Status.AWAITING
+    else:
+        standing.status = Status.MARKED
+
+
+def check_gradebook(course: Course, book: Book) -> None:
+    """Stop if the course has been graded, and the gradebook knows none of it."""
+    graded = {path.name for path in store.private(course, "graded").glob("*")}
+    if not book.weeks:
+        graded |= {
+            week
+            for week in course.weeks()
+            if submitted_folders(course, week, course.layout.autograded_directory)
+        }
+    if graded and not graded & book.weeks:
+        raise CourseError(
+            f"{min(graded)} has been graded, but the gradebook ({course.layout.db_url}) is missing or has none "
+            "of it. Put it back from a backup: manual marks and comments are kept nowhere else. "
+            "To begin again without them, run `mlcourse grade WEEK --new-gradebook`."
+        )
+
+
+def check_intake(course: Course, week: str) -> None:
+    """Stop if a download is only partly taken in, since some students' latest work is then missing."""
+    if (file := unfinished_file(course, week)).is_file():
+        source = file.read_text(errors="replace")
+        raise CourseError(
+            f"{source} is only partly taken in. Run `mlcourse grade {week} {source}` to its end."
+        )
+
+
+def person_of(student: str, people: People, book: Book) -> Person:
+    """What the register and the gradebook together know of a student."""
     person, (name, email) = people.get(student), book.students.get(student, ("", ""))
     keys = [*person.keys, *([f"email:{email.casefold()}"] if email else [])]
     return Person(person.name or name, keys, person.has_namesake)
 
 
-def _standing(
-    student: str, person: Person, book: Book, result: Result | None, receipts: Mapping[str, Receipt]
-) -> Standing:
-    record, receipt = book.records.get(student), receipts.get(student)
-    causes = result.causes if result else ()
-    if not record or not record.marks or (result and result.status is Status.NOT_GRADED):
-        causes = causes or ("grading has not been run on it",)
-        return Standing(student, person, Status.NOT_GRADED, causes=causes, receipt=receipt)
-    if record.flagged:
-        status, causes = Status.NEEDS_REVIEW, causes or ("flagged in the Formgrader",)
-    elif book.maxima.keys() - record.marks.keys() or any(mark.pending for mark in record.marks.values()):
-        status = Status.AWAITING
-    else:
-        status = Status.MARKED
-    tests = {(test.notebook, test.grade_id): test for test in result.tests} if result else {}
-    return Standing(student, person, status, record, causes, tests, receipt)
+def _absent(people: People, book: Book, sent: set[str]) -> list[Standing]:
+    """Those who are known from other weeks, unless only by a number that held for one assignment."""
+    lasting = {
+        student
+        for student, person in people.by_id.items()
+        if person.name or any("/" not in key.partition(":")[0] for key in person.keys)
+    }
+    known = lasting | (book.students.keys() - people.by_id.keys())
+    return [Standing(s, person_of(s, people, book), Status.NO_SUBMISSION) for s in sorted(known - sent)]
 
 
 def _join_roster(roster: Roster, standings: Mapping[str, Standing], week: str) -> list[Standing]:
@@ -155,74 +180,6 @@ def _join_roster(roster: Roster, standings: Mapping[str, Standing], week: str) -
         for member in roster.members
         if member not in matched
     ]
-
-
-def _remember(roster: Roster, standings: Mapping[str, Standing], people: People, timed: bool) -> None:
-    """Downloads lack names or addresses, and Moodle's lacks times. Keep the roster's for later commands."""
-    shared = namesakes(roster)
-    for student, each in standings.items():
-        if len(each.rows) == 1:
-            person = people.learn(student, each.person.name, each.person.keys)
-            person.has_namesake |= plain_name(person.name) in shared
-        if timed and each.rows and each.receipt and each.receipt.lms == Lms.MOODLE:
-            row = each.rows[0].row
-            if (text := row.get("lastmodifiedsubmission")).strip("-"):
-                each.receipt.time = read_time(text, row.where).isoformat()
-
-
-def _apply_deadlines(
-    course: Course, week: str, everyone: list[Standing], book: Book, rules: Deadlines, complete: bool
-) -> list[str]:
-    """Set each submission's lateness and penalty. `complete` says that everyone in the class is listed."""
-    dates, notices = rules.weeks.get(week, WeekDates()), []
-    people: dict[str, Person] = {each.student or each.rows[0].row.where: each.person for each in everyone}
-    directory = Directory(people) if dates.extensions or dates.received else Directory({})
-
-    def by_student(entries: Mapping[str, T], table: str) -> dict[str, T]:
-        found, where = {}, f"{deadlines.FILE}, {week}'s {table}"
-        for who, value in entries.items():
-            if (student := directory.find(who, where)) in found:
-                raise CourseError(f"{where}: {student} is listed twice.")
-            if student:
-                found[student] = value
-            elif complete:
-                raise CourseError(
-                    f"{where}: no student is known as {who!r}. Use an id, a name or an address."
-                )
-            else:
-                notices.append(f"{where}: no one who submitted is known as {who!r}.")
-        return found
-
-    extensions, received = by_student(dates.extensions, "extensions"), by_student(dates.received, "received")
-    usual = dates.due or book.due
-    if extensions and not usual:
-        raise CourseError(f"{deadlines.FILE}: {week} has extensions, but no due date.")
-    for each in everyone:
-        if each.status is Status.NO_SUBMISSION:
-            continue
-        time = received.get(each.student) or _received(course, week, each)
-        if time and not time.tzinfo and usual and not rules.zone:
-            raise CourseError(f"The LMS gave times without a zone. Name the course's in {deadlines.FILE}.")
-        each.received = rules.local(time) if time and (time.tzinfo or rules.zone) else time
-        flagged_late = bool(each.receipt and each.receipt.late)
-        if not time:
-            in_time = each.receipt and each.receipt.lms == Lms.CANVAS and not flagged_late
-            each.days_late = None if flagged_late or (usual and not in_time) else 0
-        elif usual:
-            extension = extensions.get(each.student, each.record.extension)
-            due = rules.local(usual) + extension if isinstance(extension, timedelta) else extension
-            each.days_late = rules.days_late(time, due)
-        share = (each.days_late or 0) * rules.percent_per_day / 100
-        penalty = share * book.maximum if rules.percent_per_day else each.record.penalty
-        each.penalty = max(0.0, min(penalty, each.earned))
-    return notices
-
-
-def _received(course: Course, week: str, standing: Standing) -> datetime | None:
-    if standing.receipt and standing.receipt.time and standing.receipt.lms != Lms.EXCHANGE:
-        return datetime.fromisoformat(standing.receipt.time)
-    file = course.folder(course.layout.submitted_directory, week, standing.student) / TIMESTAMP
-    return nbgrader_time(file.read_text(errors="replace")) if file.is_file() else None
 
 
 def lateness(standing: Standing) -> str:

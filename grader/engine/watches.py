@@ -10,7 +10,7 @@ from grader.authoring.master import Master, Role
 from grader.authoring.names import calls_in, names_in, needed_for, parse, scope_names
 from grader.engine.restore import Restored
 from grader.sandbox.jobs import Watch
-from grader.submissions.submission import Cell
+from grader.submissions.cells import Cell
 
 # As in `x.name = ...`, `setattr(x, "name", ...)` and `patch("x.name")`.
 _ATTRIBUTE = re.compile(r"""\.(\w+)\s*=(?!=)|[.'"](\w+)['"]""")

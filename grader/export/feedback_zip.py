@@ -14,6 +14,12 @@ from grader.pages.feedback import page_files
 from grader.pages.outline import notebook_names
 from mlcourse.cards import AMBER, GREEN, GREY
 
+# Moodle skips a row whose grade was modified after the worksheet's date, and feedback counts as that.
+MOODLE_ORDER = (
+    "In Moodle, upload the marks first and the feedback zip second. If feedback or earlier marks went up after "
+    "the worksheet was downloaded, tick 'Allow updating records that have been modified more recently in "
+    "Moodle than in the spreadsheet', or Moodle skips those rows."
+)
 _INLINE_STYLES = {
     "<pre": "background-color: rgba(128, 128, 128, 0.12); padding: 0.5em; margin: 0.2em 0 0.8em",
     "<td": "text-align: left",

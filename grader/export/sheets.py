@@ -77,21 +77,26 @@ def canvas_sheet(standings: Standings, roster: Roster | None, column: str | None
             maximum = read_number(roster.points, key, f"Points Possible for {title!r}") or maximum
     scale = _scale(standings, maximum, sheet)
     sheet.rows.append(["    Points Possible", "", *[""] * len(identity), number(maximum)])
-    excused, replaced = [], 0
+    excused, replaced = [], []
     for each in final:
         for row in (member.row for member in each.rows):
             if (old := row.get(key)).upper() in ("EX", "N/A"):
                 excused.append(each.label)
                 continue
             score = number(each.points * scale)
-            replaced += bool(old) and not re.fullmatch(score.replace(".", "[.,]") + "([.,]?0*)", old)
+            if old and not re.fullmatch(
+                re.escape(score) + (r"0*" if "." in score else r"(\.0*)?"), old.replace(",", ".")
+            ):
+                replaced.append(f"{each.label} ({old} to {score})")
             name = row.get("student") or f"{row.get('lastname')}, {row.get('firstname')}"
             user = each.rows[0].key("canvas").removeprefix("canvas:")
             sheet.rows.append([name, user, *(row.get(heading(title)) for title in identity), score])
     if excused:
         sheet.notices.append(f"Excused or not assigned in Canvas, so left as they are: {listed(excused)}.")
     if replaced:
-        sheet.notices.append(f"Scores already in Canvas that this file changes: {replaced}.")
+        sheet.notices.append(
+            f"Scores already in Canvas that this file changes ({len(replaced)}): {listed(replaced)}."
+        )
     return sheet
 
 

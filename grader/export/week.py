@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from grader.course import Course
+from grader.engine.freshness import GRADE_AGAIN
 from grader.engine.standings import Standings, read_standings
 from grader.errors import CourseError
-from grader.export.feedback_zip import write_feedback_zip
+from grader.export.feedback_zip import MOODLE_ORDER, write_feedback_zip
+from grader.export.learn import learn_roster
 from grader.export.sheets import canvas_sheet, is_final, moodle_sheet, plain_sheet
 from grader.files import write_whole
 from grader.gradebook.results import Status
@@ -14,11 +16,12 @@ from grader.pages.report import write_report
 from grader.people import deadlines
 from grader.people.roster import read_roster
 from grader.people.table import as_csv
+from grader.store import sole_writer
 from grader.text import listed
 
 _ADVICE = {
     Status.AWAITING: "Mark their written answers in the Formgrader, or export what they have with --partial.",
-    Status.NEEDS_REVIEW: "The class report says why. Clear each one's flag in the Formgrader once you have looked.",
+    Status.NEEDS_REVIEW: "The class report says why. Mend the cause, or look and clear the flag in the Formgrader.",
     Status.NOT_GRADED: "The class report says why.",
     Status.NO_SUBMISSION: "",
 }
@@ -42,7 +45,10 @@ def export_week(
             f"The marks are a CSV file, so --output must end in .csv, and not be {output.name}."
         )
     roster = read_roster(roster_file) if roster_file else None
-    standings = read_standings(course, week, roster)
+    with sole_writer(course):
+        if roster:
+            learn_roster(course, week, roster)
+        standings = read_standings(course, week, roster)
     sheet = plain = plain_sheet(standings, partial)
     files = {output: as_csv(plain.rows).encode("utf-8-sig", "replace")}  # Excel needs the mark to read UTF-8
     if to != "csv":
@@ -69,6 +75,7 @@ def export_week(
     lines = [f"{output}: marks for {given} of {len(standings.students)} students."]
     lines += [f"{details}: everyone's status, marks by exercise and late penalty."] * (details in files)
     lines += [f"{returned}: feedback pages, to upload to the LMS."] * bool(returned)
+    lines += [MOODLE_ORDER] * (to == "moodle")
     return [*lines, *sheet.notices, *_exceptions(standings, partial, bool(roster)), *standings.notices]
 
 
@@ -87,6 +94,10 @@ def _exceptions(standings: Standings, partial: bool, with_roster: bool) -> list[
         else:
             tell(f"No mark, {status}", names, advice)
     submitted = standings.submitted
+    if stale := sum(cause.endswith(GRADE_AGAIN) for each in submitted for cause in each.causes):
+        lines.append(
+            f"The work or the tests of {stale} have changed since grading. Run `mlcourse grade {standings.week}`."
+        )
     if with_roster:
         tell("Not on the roster", [each.student for each in submitted if not each.rows])
     tell("Lost points for lateness", [each.student for each in submitted if each.penalty])

@@ -1,18 +1,17 @@
 """Bring an assignment's own rows in nbgrader's tables up to date, even after marking has begun."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import sqlalchemy as sql
-from nbgrader.api import Base, new_uuid
+from nbgrader.api import new_uuid
 
 from grader.authoring.master import Master, Role, Slot
 from grader.course import Course
-from grader.gradebook.database import Database, create_tables
+from grader.gradebook.database import Database, create_tables, delete, insert, select, update
 
-TABLES = Base.metadata.tables
 _DETAILS = {"GradeCell": "grade_cells", "SolutionCell": "solution_cells", "TaskCell": "task_cells"}
 
 
@@ -21,6 +20,7 @@ class NotebookRows:
     id: str
     graded: dict[str, str] = field(default_factory=dict)  # the cell's id, by grade_id
     commented: dict[str, str] = field(default_factory=dict)
+    answer_of: dict[str, str] = field(default_factory=dict)  # the grade_id of each test's answer
 
 
 @dataclass
@@ -33,34 +33,6 @@ class Rows:
     cells: set[tuple[str, str]] = field(default_factory=set)  # each notebook's, by name
 
 
-def select(connection: sql.Connection, table: str, **equal: Any) -> Sequence[sql.Row[Any]]:
-    """The rows whose columns have these values, or for a list one of its values."""
-    return connection.execute(sql.select(TABLES[table]).where(*_matching(table, equal))).all()
-
-
-def insert(connection: sql.Connection, table: str, rows: list[dict[str, Any]]) -> None:
-    if rows:
-        connection.execute(sql.insert(TABLES[table]), rows)
-
-
-def update(connection: sql.Connection, table: str, rows: list[dict[str, Any]]) -> None:
-    """Each row names its `id`."""
-    if rows:
-        changes = [{"row" if name == "id" else name: value for name, value in row.items()} for row in rows]
-        connection.execute(
-            sql.update(TABLES[table]).where(TABLES[table].c.id == sql.bindparam("row")), changes
-        )
-
-
-def _delete(connection: sql.Connection, table: str, **equal: Any) -> None:
-    connection.execute(sql.delete(TABLES[table]).where(*_matching(table, equal)))
-
-
-def _matching(table: str, equal: dict[str, Any]) -> list[Any]:
-    columns = TABLES[table].c
-    return [columns[name].in_(v) if isinstance(v, list) else columns[name] == v for name, v in equal.items()]
-
-
 def _ensure(connection: sql.Connection, table: str, key: dict[str, Any], **values: Any) -> str:
     if not (found := select(connection, table, **key)):
         row = {"id": new_uuid(), **key, **values}
@@ -71,8 +43,13 @@ def _ensure(connection: sql.Connection, table: str, key: dict[str, Any], **value
     return str(found[0].id)
 
 
-def save_assignment(connection: sql.Connection, course: Course, week: str, masters: Sequence[Master]) -> Rows:
-    create_tables(connection)
+def save_assignment(course: Course, week: str, masters: Sequence[Master]) -> Rows:
+    with Database(course).transaction() as connection:
+        create_tables(connection)
+        return _save(connection, course, week, masters)
+
+
+def _save(connection: sql.Connection, course: Course, week: str, masters: Sequence[Master]) -> Rows:
     if found := select(connection, "assignment", name=week):
         rows = Rows(found[0].id, {}, [])
     else:
@@ -94,7 +71,8 @@ def save_assignment(connection: sql.Connection, course: Course, week: str, maste
 def _save_cells(
     connection: sql.Connection, notebook: str, slots: Sequence[Slot], notices: list[str]
 ) -> NotebookRows:
-    rows = NotebookRows(notebook)
+    tests = {slot.grade_id: slot.answer.grade_id for slot in slots if slot.role is Role.TEST and slot.answer}
+    rows = NotebookRows(notebook, answer_of=tests)
     known = [slot for slot in slots if slot.role is not Role.GIVEN]
     for slot in known:
         key = {"name": slot.grade_id, "notebook_id": notebook}
@@ -107,6 +85,7 @@ def _save_cells(
             if slot.nbgrader.get(flag):
                 cell = _ensure(connection, "base_cell", key | {"type": kind})
                 details = {} if flag == "solution" else {"max_score": slot.points, "cell_type": slot.kind}
+                notices += _changed_points(connection, kind, cell, slot) if details else []
                 _ensure(connection, _DETAILS[kind], {"id": cell}, **details)
                 rows.graded |= {} if flag == "solution" else {slot.grade_id: cell}
                 rows.commented |= {} if flag == "grade" else {slot.grade_id: cell}
@@ -114,15 +93,25 @@ def _save_cells(
     gone = [
         row.id for row in select(connection, "source_cell", notebook_id=notebook) if row.name not in names
     ]
-    _delete(connection, "source_cell", id=gone)
+    delete(connection, "source_cell", id=gone)
     for row in select(connection, "base_cell", notebook_id=notebook):
         if row.id not in (*rows.graded.values(), *rows.commented.values()):
             _retire(connection, row, notices)
     return rows
 
 
+def _changed_points(connection: sql.Connection, kind: str, cell: str, slot: Slot) -> Iterator[str]:
+    for old in select(connection, _DETAILS[kind], id=cell):
+        grades = select(connection, "grade", cell_id=cell) if old.max_score != slot.points else ()
+        if marked := sum(row.manual_score is not None for row in grades):
+            yield (
+                f"{slot.grade_id} has gone from {old.max_score:g} to {slot.points:g} points. Its {marked} "
+                "manual marks are not scaled, and any above the new maximum are held."
+            )
+
+
 def _retire(connection: sql.Connection, cell: sql.Row[Any], notices: list[str]) -> None:
-    """A cell that has left the assignment leaves the gradebook, unless a marker's work hangs on it."""
+    """Remove a cell that has left the assignment, unless it has a marker's points or comments."""
     grades = select(connection, "grade", cell_id=cell.id)
     marked = any(row.manual_score is not None or row.extra_credit for row in grades)
     if marked or any(row.manual_comment for row in select(connection, "comment", cell_id=cell.id)):
@@ -132,15 +121,16 @@ def _retire(connection: sql.Connection, cell: sql.Row[Any], notices: list[str]) 
         )
         return
     for table in ("grade", "comment"):
-        _delete(connection, table, cell_id=cell.id)
+        delete(connection, table, cell_id=cell.id)
     for table in (_DETAILS[cell.type], "base_cell"):
-        _delete(connection, table, id=cell.id)
+        delete(connection, table, id=cell.id)
 
 
 def stored_source(course: Course, week: str, notebook: str, grade_id: str) -> str | None:
     """A cell as `nbgrader generate_assignment` last wrote it out."""
-    with Database(course).transaction() as connection:
-        create_tables(connection)
+    with Database(course).reading() as connection:
+        if not connection:
+            return None
         owners = [row.id for row in select(connection, "assignment", name=week)]
         notebooks = [row.id for row in select(connection, "notebook", name=notebook, assignment_id=owners)]
         found = select(connection, "source_cell", name=grade_id, notebook_id=notebooks)

@@ -1,56 +1,64 @@
-"""A week's marks and comments, read from nbgrader's tables in a few queries for the whole class."""
+"""Read all that the gradebook holds of a week, in a few queries for the whole class."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
-from sqlalchemy import Connection, DateTime, Interval, inspect, text
+import sqlalchemy as sql
 
 from grader.course import Course
-from grader.gradebook.database import Database
-
-Cell = tuple[str, str]  # notebook and grade_id
-
-_CELLS = """
-SELECT c.id, n.name, c.name, COALESCE(g.max_score, t.max_score) FROM base_cell c
-JOIN notebook n ON n.id = c.notebook_id JOIN assignment a ON a.id = n.assignment_id
-LEFT JOIN grade_cells g ON g.id = c.id LEFT JOIN task_cells t ON t.id = c.id WHERE a.name = :week"""
-_OF_WEEK = """
-JOIN submitted_assignment s ON s.id = n.assignment_id JOIN assignment a ON a.id = s.assignment_id
-WHERE a.name = :week"""
-_NOTEBOOKS = f"""
-SELECT s.student_id, n.flagged, n.late_submission_penalty, s.extension FROM submitted_notebook n {_OF_WEEK}"""
-_GRADES = f"""
-SELECT s.student_id, g.cell_id, g.auto_score, g.manual_score, g.extra_credit, g.needs_manual_grade
-FROM grade g JOIN submitted_notebook n ON n.id = g.notebook_id {_OF_WEEK}"""
-_COMMENTS = f"""
-SELECT s.student_id, c.cell_id, c.manual_comment
-FROM comment c JOIN submitted_notebook n ON n.id = c.notebook_id {_OF_WEEK} AND c.manual_comment <> ''"""
+from grader.gradebook.database import TABLES, Database, select
+from grader.gradebook.results import Cell, Result, as_result, result_rows
 
 
 @dataclass(frozen=True)
 class Mark:
-    points: float  # with any extra credit
-    pending: bool  # a person has yet to give it
-    by_hand: bool
+    """One student's points for one cell."""
+
+    auto: float | None
+    manual: float | None
+    extra: float
+    maximum: float
+
+    @property
+    def out_of_range(self) -> bool:
+        return self.manual is not None and not 0 <= self.manual <= self.maximum + 1e-9
+
+    @property
+    def pending(self) -> bool:
+        """Whether a person has yet to give it, or to mend it."""
+        return self.out_of_range or (self.manual is None and self.auto is None)
+
+    @property
+    def points(self) -> float:
+        given = self.auto if self.manual is None else self.manual
+        return 0.0 if self.out_of_range else (given or 0) + self.extra
 
 
 @dataclass
 class Record:
+    """What nbgrader's tables hold of one submission."""
+
     marks: dict[Cell, Mark] = field(default_factory=dict)
     comments: dict[Cell, str] = field(default_factory=dict)
     flagged: bool = False
-    penalty: float = 0.0  # from an nbgrader late plugin
+    penalties: dict[str, float] = field(default_factory=dict)  # by notebook, from an nbgrader late plugin
+    timestamp: datetime | None = None
     extension: timedelta = timedelta()
 
 
 @dataclass
 class Book:
+    """One week of the gradebook."""
+
     maxima: dict[Cell, float] = field(default_factory=dict)
-    records: dict[str, Record] = field(default_factory=dict)
+    sources: dict[Cell, str] = field(default_factory=dict)  # of all the cells that it knows
     due: datetime | None = None
+    records: dict[str, Record] = field(default_factory=dict)  # by student, as are the rest
+    results: dict[str, Result] = field(default_factory=dict)
+    graded_from: dict[str, str] = field(default_factory=dict)
     students: dict[str, tuple[str, str]] = field(default_factory=dict)  # name and email, of the whole course
+    weeks: set[str] = field(default_factory=set)  # all that the gradebook knows
 
     @property
     def maximum(self) -> float:
@@ -58,41 +66,53 @@ class Book:
 
 
 def read_book(course: Course, week: str) -> Book:
-    database = Database(course)
-    if database.file and not database.file.exists():
-        return Book()
-    with database.transaction(write=False) as connection:
-        return _read(connection, week) if inspect(connection).has_table("grade") else Book()
+    with Database(course).reading() as connection:
+        return _read(connection, week) if connection else Book()
 
 
-def _read(connection: Connection, week: str) -> Book:
-    def rows(query: str, **types: Any) -> Any:
-        return connection.execute(text(query).columns(**types), {"week": week})
-
-    book, cells = Book(), {}
-    for cell_id, notebook, name, maximum in rows(_CELLS):
-        cells[cell_id] = (notebook, name)
-        if maximum is not None:
-            book.maxima[notebook, name] = maximum
+def _read(connection: sql.Connection, week: str) -> Book:
+    weeks = {row.name: row for row in select(connection, "assignment")}
+    book = Book(weeks=set(weeks))
+    for row in select(connection, "student"):
+        name = f"{row.first_name or ''} {row.last_name or ''}".strip()
+        book.students[row.id] = ("" if name == row.id else name, row.email or "")
+    if not (assignment := weeks.get(week)):
+        return book
+    book.due = assignment.duedate and assignment.duedate.replace(tzinfo=UTC)
+    names = {row.id: row.name for row in select(connection, "notebook", assignment_id=assignment.id)}
+    cells = {
+        r.id: (names[r.notebook_id], r.name) for r in select(connection, "base_cell", notebook_id=[*names])
+    }
+    for table in ("grade_cells", "task_cells"):
+        book.maxima |= {cells[row.id]: row.max_score for row in select(connection, table, id=[*cells])}
+    for row in select(connection, "source_cell", notebook_id=[*names]):
+        book.sources[names[row.notebook_id], row.name] = row.source
     records: dict[str, Record] = defaultdict(Record)
-    for student, flagged, penalty, extension in rows(_NOTEBOOKS, extension=Interval):
+    sent, notebook, grade, comment = (
+        TABLES[name] for name in ("submitted_assignment", "submitted_notebook", "grade", "comment")
+    )
+
+    def rows(tables: sql.FromClause, *columns: sql.ColumnElement) -> sql.Result:
+        query = sql.select(sent.c.student_id, *columns).select_from(tables.join(sent))
+        return connection.execute(query.where(sent.c.assignment_id == assignment.id))
+
+    about = (
+        *notebook.c["notebook_id", "flagged", "late_submission_penalty"],
+        *sent.c["timestamp", "extension"],
+    )
+    for student, key, flagged, penalty, time, extension in rows(notebook, *about):
         record = records[student]
         record.flagged |= bool(flagged)
-        record.penalty += penalty or 0
-        record.extension = extension or timedelta()
-    for student, cell_id, auto, manual, extra, pending in rows(_GRADES):
-        if cell_id in cells:
-            given = auto if manual is None else manual
-            pending = manual is None and (auto is None or bool(pending))
-            records[student].marks[cells[cell_id]] = Mark(
-                (given or 0) + (extra or 0), pending, manual is not None
-            )
-    for student, cell_id, comment in rows(_COMMENTS):
-        if cell_id in cells:
-            records[student].comments[cells[cell_id]] = comment
+        record.penalties[names[key]] = penalty or 0.0
+        record.timestamp, record.extension = time and time.replace(tzinfo=UTC), extension or timedelta()
+    scores = grade.c["cell_id", "auto_score", "manual_score", "extra_credit"]
+    for student, key, auto, manual, extra in rows(grade.join(notebook), *scores):
+        if (cell := cells.get(key)) in book.maxima:
+            records[student].marks[cell] = Mark(auto, manual, extra or 0.0, book.maxima[cell])
+    for student, key, text in rows(comment.join(notebook), *comment.c["cell_id", "manual_comment"]):
+        if text and key in cells:
+            records[student].comments[cells[key]] = text
     book.records = dict(records)
-    due = rows("SELECT duedate FROM assignment WHERE name = :week", duedate=DateTime).scalar()
-    book.due = due and due.replace(tzinfo=UTC)
-    for student, first, last, email in rows("SELECT id, first_name, last_name, email FROM student"):
-        book.students[student] = (f"{first or ''} {last or ''}".strip(), email or "")
+    for row in result_rows(connection, week):
+        book.results[row.student], book.graded_from[row.student] = as_result(row.result), row.graded_from
     return book

@@ -1,21 +1,20 @@
 """Record results in nbgrader's tables and in ours. A marker's own marks and comments are never written to."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import sqlalchemy as sql
-from nbgrader.api import Gradebook, new_uuid
-from nbgrader.preprocessors import AssignLatePenalties
+from nbgrader.api import new_uuid
 
 from grader.course import Course
-from grader.engine.grading import Graded
-from grader.gradebook.assignments import TABLES, Rows, insert, select, update
-from grader.gradebook.database import RESULTS, Database
-from grader.gradebook.results import Result, Status
+from grader.gradebook.assignments import NotebookRows, Rows
+from grader.gradebook.database import RESULTS, Database, insert, select, update
+from grader.gradebook.results import Graded, Result, Status
 
 CHANGED_SINCE = "was changed after it was marked by hand"
+SCORED_ANEW = "has had other automatic points since it was marked by hand"
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,36 @@ class Move:
     cells: tuple[str, ...]
 
 
-def record(connection: sql.Connection, rows: Rows, batch: Sequence[Graded]) -> list[Move]:
-    return _Batch(connection, rows, batch).write()
+def record(course: Course, rows: Rows, batch: Sequence[Graded]) -> list[Move]:
+    with Database(course).transaction() as connection:
+        return _Batch(connection, rows, batch).write()
+
+
+def save_names(course: Course, names: Mapping[str, str]) -> None:
+    """Name the students whom nobody has named. The id stands in for no name, or the Formgrader says "None"."""
+    with Database(course).transaction() as connection:
+        named = []
+        for row in select(connection, "student"):
+            if not row.first_name and row.last_name in (None, "", row.id):
+                first, _, last = (names.get(row.id) or row.id).rpartition(" ")
+                named.append({"id": row.id, "first_name": first, "last_name": last})
+        update(connection, "student", named)
+
+
+def save_penalties(course: Course, week: str, penalties: Mapping[str, Mapping[str, float]]) -> None:
+    """Store a late plugin's penalties, by student and notebook, where nbgrader's own tools read them."""
+    with Database(course).transaction() as connection:
+        owner = [row.id for row in select(connection, "assignment", name=week)]
+        names = {row.id: row.name for row in select(connection, "notebook", assignment_id=owner)}
+        senders = {
+            row.id: row.student_id for row in select(connection, "submitted_assignment", assignment_id=owner)
+        }
+        changes = [
+            {"id": row.id, "late_submission_penalty": theirs[names[row.notebook_id]] or None}
+            for row in select(connection, "submitted_notebook", notebook_id=[*names])
+            if (theirs := penalties.get(senders[row.assignment_id]))
+        ]
+        update(connection, "submitted_notebook", changes)
 
 
 class _Batch:
@@ -58,7 +85,7 @@ class _Batch:
         return [row.id for row in rows]
 
     def _put(self, table: str, key: dict[str, str], **values: Any) -> tuple[str, Any]:
-        """The row's id, and the row as it was."""
+        """Add or change a row. Returns its id, and the row as it was."""
         if (old := self.found.get((table, *key.values()))) is None:
             self.new[table].append(row := {"id": new_uuid(), **key, **values})
             return row["id"], None
@@ -96,118 +123,94 @@ class _Batch:
         if not has_marks and not old:  # nbgrader would count a row without marks as a zero
             return result, None
         self._put("student", {"id": student})
-        time = graded.timestamp or (old.timestamp if old else None)
-        submission, _ = self._put("submitted_assignment", key, timestamp=time)
-        scores = {(test.notebook, test.grade_id): test.points for test in result.tests}
-        before, after, moved, remarked, notebooks = 0.0, 0.0, [], [], []
+        submission, _ = self._put(
+            "submitted_assignment", key, timestamp=graded.timestamp or (old and old.timestamp)
+        )
+        if earlier and earlier.work.get("files") == graded.work.get("files"):
+            changed = set()
+        elif earlier:
+            changed = {
+                name for name, digest in graded.work.items() if earlier.work.get(name, digest) != digest
+            }
+        else:  # nbgrader's own executor graded it, and only its time tells of a new attempt
+            changed = set(graded.work if old and graded.timestamp not in (None, old.timestamp) else ())
+        totals: list[tuple[str, float, float]] = []  # each cell's points, before and after
+        causes, notebooks = [], []
         for name, notebook in self.rows.notebooks.items():
             key = {"notebook_id": notebook.id, "assignment_id": submission}
             row = self.found.get(("submitted_notebook", *key.values()))
             theirs = row.id if row else self._put("submitted_notebook", key, flagged=False)[0]
             notebooks.append(row or self.new["submitted_notebook"][-1])
-            for grade_id, cell in notebook.graded.items():
-                auto = scores.get((name, grade_id), 0.0 if (name, grade_id) in graded.blank else None)
-                was = self.found.get(("grade", cell, theirs))
-                manual, extra = (was.manual_score, was.extra_credit or 0) if was else (None, 0)
-                pending = auto is None and manual is None
-                self._put(
-                    "grade",
-                    {"cell_id": cell, "notebook_id": theirs},
-                    auto_score=auto,
-                    needs_manual_grade=pending,
-                )
-                then, now = ((was and was.auto_score) or 0, auto or 0) if manual is None else (manual, manual)
-                before, after = before + then + extra, after + now + extra
-                moved += [grade_id] if abs(now - then) > 1e-9 else []
-                work = graded.work.get(f"{name}/{grade_id}")
-                if (
-                    manual is not None
-                    and work
-                    and earlier
-                    and earlier.work.get(f"{name}/{grade_id}", work) != work
-                ):
-                    remarked.append(f"the answer to {grade_id} {CHANGED_SINCE}")
-            for grade_id, cell in notebook.commented.items():
-                comment = "No response." if (name, grade_id) in graded.blank else None
-                self._put("comment", {"cell_id": cell, "notebook_id": theirs}, auto_comment=comment)
+            causes += self._notebook(graded, name, notebook, theirs, changed, totals)
         for test in earlier.result["tests"] if earlier else ():
-            if (
-                test["points"] and (test["notebook"], test["grade_id"]) not in self.rows.cells
-            ):  # it was removed
-                before += test["points"]
-                moved.append(test["grade_id"])
+            if (test["notebook"], test["grade_id"]) not in self.rows.cells:  # it has been removed
+                totals.append((test["grade_id"], test["points"], 0))
         if has_marks:
-            result = self._flag(result, remarked, notebooks)
+            result = self._flag(result, causes, notebooks, bool(changed))
+        before, after = sum(then for _, then, _ in totals), sum(now for _, _, now in totals)
+        moved = tuple(grade_id for grade_id, then, now in totals if abs(now - then) > 1e-9)
         had_marks = earlier.result["status"] != Status.NOT_GRADED if earlier else bool(old and before)
         if (moved if had_marks and has_marks else had_marks != has_marks) and (earlier or had_marks):
-            return result, Move(
-                student, before if had_marks else None, after if has_marks else None, tuple(moved)
-            )
+            return result, Move(student, before if had_marks else None, after if has_marks else None, moved)
         return result, None
 
-    def _flag(self, result: Result, remarked: list[str], notebooks: list[Any]) -> Result:
-        """The Formgrader's flag goes up for a new cause. One that a marker raised or lowered stays so."""
+    def _notebook(
+        self,
+        graded: Graded,
+        name: str,
+        notebook: NotebookRows,
+        theirs: str,
+        changed: set[str],
+        totals: list[tuple[str, float, float]],
+    ) -> list[str]:
+        """Put one notebook's scores. Returns why a person's marks or comments on it may no longer apply."""
+        scores = {test.grade_id: test.points for test in graded.result.tests if test.notebook == name}
+        touched, rescored = set(), set()  # cells that a person has marked, and that the tests score anew
+        for grade_id, cell in notebook.graded.items():
+            auto = scores.get(grade_id, 0.0 if (name, grade_id) in graded.blank else None)
+            was = self.found.get(("grade", cell, theirs))
+            manual, extra, old = (
+                (was.manual_score, was.extra_credit or 0, was.auto_score) if was else (None, 0, None)
+            )
+            pending = auto is None and manual is None
+            self._put(
+                "grade", {"cell_id": cell, "notebook_id": theirs}, auto_score=auto, needs_manual_grade=pending
+            )
+            then, now = (old or 0, auto or 0) if manual is None else (manual, manual)
+            totals.append((grade_id, then + extra, now + extra))
+            if manual is not None or extra:
+                touched.add(grade_id)
+            if None not in (old, auto) and old != auto and (extra or manual != auto):
+                rescored.add(grade_id)
+        for grade_id, cell in notebook.commented.items():
+            comment = "No response." if (name, grade_id) in graded.blank else None
+            _, was = self._put("comment", {"cell_id": cell, "notebook_id": theirs}, auto_comment=comment)
+            if was and was.manual_comment:  # a comment on an answer speaks of its tests too
+                touched |= {
+                    grade_id,
+                    *(test for test, answer in notebook.answer_of.items() if answer == grade_id),
+                }
+        causes: dict[str, str] = {}
+        for grade_id in sorted(touched):
+            answer = notebook.answer_of.get(grade_id, grade_id)
+            if changed & {f"{name}/{grade_id}", f"{name}/{grade_id}+"}:
+                causes[answer] = f"the answer to {answer} {CHANGED_SINCE}"
+            elif grade_id in rescored:
+                causes.setdefault(answer, f"{answer} {SCORED_ANEW}")
+        return list(causes.values())
+
+    def _flag(self, result: Result, outdated: list[str], notebooks: list[Any], is_new_work: bool) -> Result:
+        """Raise the Formgrader's flag for a new cause or new work. Otherwise it stays as a marker left it."""
         earlier = self.earlier.get(result.student)
-        old_causes = (
-            earlier.result["causes"] if earlier and earlier.result["status"] == Status.NEEDS_REVIEW else []
-        )
-        still_flagged = any(getattr(row, "flagged", False) for row in notebooks)
-        carried = [cause for cause in old_causes if still_flagged and cause.endswith(CHANGED_SINCE)]
-        causes = tuple(dict.fromkeys([*result.causes, *remarked, *carried]))
-        is_new = bool(remarked or set(causes) - set(old_causes))
-        if is_new or (old_causes and not causes):
+        old = earlier.result["causes"] if earlier and earlier.result["status"] == Status.NEEDS_REVIEW else []
+        was_flagged = any(getattr(row, "flagged", False) for row in notebooks)
+        unsettled = [cause for cause in old if was_flagged and cause.endswith((CHANGED_SINCE, SCORED_ANEW))]
+        causes = tuple(dict.fromkeys([*result.causes, *outdated, *unsettled]))
+        is_new = bool(outdated or set(causes) - set(() if is_new_work else old))
+        if is_new or (old and not causes):
             for row in notebooks:
                 if isinstance(row, dict):
                     row["flagged"] = is_new
                 else:
                     self.changed["submitted_notebook"].append({"id": row.id, "flagged": is_new})
         return replace(result, causes=causes, status=Status.NEEDS_REVIEW if causes else Status.GRADED)
-
-
-@dataclass(frozen=True)
-class Recorded:
-    graded_from: str
-    has_marks: bool
-    flagged: bool
-
-
-def read_recorded(database: Database, week: str) -> dict[str, Recorded]:
-    """What is recorded already. A result whose marks someone has removed is left out."""
-    if database.file and not database.file.exists():
-        return {}
-    sent, notebook, assignment = (
-        TABLES[n] for n in ("submitted_assignment", "submitted_notebook", "assignment")
-    )
-    marked = sql.select(sent.c.student_id, notebook.c.flagged).select_from(
-        notebook.join(sent).join(assignment)
-    )
-    results = sql.select(RESULTS.c.student, RESULTS.c.graded_from, RESULTS.c.result["status"].as_string())
-    with database.transaction(write=False) as connection:
-        if not sql.inspect(connection).has_table(RESULTS.name):
-            return {}
-        flags: dict[str, bool] = {}
-        for student, flagged in connection.execute(marked.where(assignment.c.name == week)):
-            flags[student] = flags.get(student, False) or bool(flagged)
-        return {
-            student: Recorded(digest, status != Status.NOT_GRADED, flags.get(student, False))
-            for student, digest, status in connection.execute(results.where(RESULTS.c.week == week))
-            if student in flags or status == Status.NOT_GRADED
-        }
-
-
-def apply_late_plugin(course: Course, week: str) -> None:
-    """Only for a course that has chosen an nbgrader late plugin. It needs no regrading."""
-    if not any(course.config.get(section) for section in ("LateSubmissionPlugin", "AssignLatePenalties")):
-        return
-    plugin = AssignLatePenalties(config=course.config).plugin_class(config=course.config)
-    with Gradebook(str(Database(course).engine.url.render_as_string(hide_password=False))) as gradebook:
-        for submission in gradebook.assignment_submissions(week):
-            late = submission.total_seconds_late
-            for notebook in submission.notebooks:
-                penalty = (
-                    plugin.late_submission_penalty(submission.student_id, notebook.score, late)
-                    if late
-                    else None
-                )
-                notebook.late_submission_penalty = penalty and min(max(penalty, 0), notebook.score)
-        gradebook.db.commit()

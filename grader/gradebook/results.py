@@ -1,6 +1,8 @@
 """What grading concludes about a submission, beyond the marks in nbgrader's own tables."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
@@ -8,6 +10,8 @@ import sqlalchemy as sql
 
 from grader.course import Course
 from grader.gradebook.database import RESULTS, Database
+
+Cell = tuple[str, str]  # notebook and grade_id
 
 
 class Status(StrEnum):
@@ -52,18 +56,34 @@ class Result:
         return None if self.status is Status.NOT_GRADED else sum(test.points for test in self.tests)
 
 
+@dataclass
+class Graded:
+    """What the gradebook is to hold of one submission."""
+
+    result: Result
+    graded_from: str = ""  # see engine/freshness.py; empty if it is to be tried again
+    timestamp: datetime | None = None
+    blank: set[Cell] = field(default_factory=set)  # answers
+    work: dict[str, str] = field(default_factory=dict)  # see engine/work.py
+
+
 def read_results(course: Course, week: str) -> dict[str, Result]:
     """The result of every submission that grading has seen, by student."""
-    database = Database(course)
-    if database.file and not database.file.exists():
-        return {}
-    with database.transaction(write=False) as connection:
-        if not sql.inspect(connection).has_table(RESULTS.name):
-            return {}
-        query = sql.select(RESULTS.c.result).where(RESULTS.c.week == week).order_by(RESULTS.c.student)
-        return {stored["student"]: _result(stored) for stored in connection.scalars(query)}
+    with Database(course).reading() as connection:
+        return (
+            {row.student: as_result(row.result) for row in result_rows(connection, week)}
+            if connection
+            else {}
+        )
 
 
-def _result(stored: dict[str, Any]) -> Result:
+def result_rows(connection: sql.Connection, week: str) -> Sequence[Any]:
+    if not sql.inspect(connection).has_table(RESULTS.name):
+        return []
+    columns = sql.select(RESULTS.c.student, RESULTS.c.graded_from, RESULTS.c.result)
+    return connection.execute(columns.where(RESULTS.c.week == week).order_by(RESULTS.c.student)).all()
+
+
+def as_result(stored: dict[str, Any]) -> Result:
     tests = tuple(TestResult(**test) for test in stored["tests"])
     return Result(stored["student"], stored["week"], Status(stored["status"]), tuple(stored["causes"]), tests)

@@ -1,6 +1,5 @@
 """What `mlcourse grade` shows: a progress bar, who moved, and who needs attention."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -10,11 +9,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from rich.table import Table
 from rich.text import Text
 
-from grader.course import Course
+from grader.engine.freshness import NEVER_RUN
 from grader.engine.pipeline import Report
-from grader.gradebook.database import Database
-from grader.gradebook.record import Move, read_recorded
-from grader.gradebook.results import Status, read_results
+from grader.engine.standings import Standings
+from grader.gradebook.record import Move
+from grader.gradebook.results import Status
 from grader.text import printable
 
 
@@ -28,34 +27,26 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total, visible=True, refresh=True)
 
 
-def show_summary(course: Course, week: str, report: Report) -> None:
-    results, recorded = read_results(course, week), read_recorded(Database(course), week)
-    states = {
-        student: Status.GRADED
-        if result.status is Status.NEEDS_REVIEW and not recorded[student].flagged
-        else result.status
-        for student in report.students
-        if student in recorded and (result := results[student])
-    }
+def show_changes(report: Report) -> None:
     for notice in report.notices:
         print(printable(notice))
     moves = sorted(report.moves, key=lambda move: ((move.after or 0) - (move.before or 0), move.student))
     _table("Marks that moved", ("Student", "Before", "Now", "Change", "In"), [_move(move) for move in moves])
-    attention = [
-        (s, state.value, "; ".join(results[s].causes))
-        for s, state in states.items()
-        if state is not Status.GRADED
-    ]
-    _table(
-        "Needs attention",
-        ("Student", "State", "Cause"),
-        sorted(attention, key=lambda row: row[1], reverse=True),
+
+
+def show_summary(standings: Standings, report: Report) -> None:
+    sent = [each for each in standings.submitted if each.causes != (NEVER_RUN,)]
+    failed, flagged = (
+        [each for each in sent if each.status is status]
+        for status in (Status.NOT_GRADED, Status.NEEDS_REVIEW)
     )
-    counts = Counter(states.values())
-    kept = len(states) - len(report.graded)
+    attention = [(each.student, each.status, "; ".join(each.causes)) for each in failed + flagged]
+    _table("Needs attention", ("Student", "Status", "Cause"), attention)
+    kept, awaiting = len(sent) - len(report.graded), sum(each.status is Status.AWAITING for each in sent)
     print(
-        f"{week}: {counts[Status.GRADED]} graded, {counts[Status.NEEDS_REVIEW]} to review, "
-        f"{counts[Status.NOT_GRADED]} not graded." + f" {kept} were not run again." * (kept > 0)
+        f"{standings.week}: {len(sent) - len(attention)} graded, {len(flagged)} to review, {len(failed)} not graded."
+        + f" {kept} were not run again." * (kept > 0)
+        + f" {awaiting} await manual marks." * (awaiting > 0)
     )
 
 

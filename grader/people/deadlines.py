@@ -13,6 +13,7 @@ from dateutil import parser as dates
 
 from grader.course import Course
 from grader.errors import CourseError
+from grader.text import decoded
 
 FILE = "deadlines.toml"
 DAY = timedelta(days=1)
@@ -24,6 +25,10 @@ class WeekDates:
     due: datetime | None = None
     extensions: dict[str, datetime | timedelta] = field(default_factory=dict)
     received: dict[str, datetime] = field(default_factory=dict)  # times that the instructor looked up
+
+    def received_line(self, who: str) -> str:
+        """An entry under `received` as text, by which it can be told later whether it was changed."""
+        return f"{who} = {self.received[who].isoformat()}"
 
 
 @dataclass(frozen=True)
@@ -52,9 +57,7 @@ def read_deadlines(course: Course) -> Deadlines:
     if not (file := course.root / FILE).exists():
         return Deadlines()
     try:
-        settings = tomllib.loads(file.read_text(encoding="utf-8-sig").translate(_AS_TYPED))
-    except UnicodeDecodeError as error:
-        raise CourseError(f"{FILE} must be saved as UTF-8.") from error
+        settings = tomllib.loads(decoded(file.read_bytes()).translate(_AS_TYPED))
     except tomllib.TOMLDecodeError as error:
         raise CourseError(
             f'{FILE}: {error}. Dates, and names with spaces or dots, go in quotes: due = "2027-03-03 23:59".'

@@ -1,11 +1,11 @@
-"""Find which student a roster's row, or a name in deadlines.toml, stands for. A doubt is an error."""
+"""Find which student a roster's row, or a name in deadlines.toml, stands for. Two candidates are an error."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from grader.errors import CourseError
-from grader.people.register import Person, plain_name
+from grader.people.register import Person, given_first, plain_name
 from grader.people.roster import Member, Roster
 
 # Systems disagree on whether a login, a student number or an address is the user name.
@@ -72,7 +72,7 @@ def match_roster(roster: Roster, people: Mapping[str, Person], week: str) -> dic
 
 
 def _conflict(member: Member, person: Person) -> bool:
-    """One name, but two addresses: namesakes."""
+    """Whether both have an address. Since those did not match, the two only share a name."""
     return bool(member.key("email") and person.key("email"))
 
 
@@ -114,7 +114,8 @@ class Directory:
     def find(self, who: str, where: str) -> str | None:
         if who in self._people:
             return who
-        found = sorted(self._index[who.casefold()] or self._index[f"name:{plain_name(who)}"])
+        spellings = (who.casefold(), f"name:{plain_name(who)}", f"name:{plain_name(given_first(who))}")
+        found = sorted(next(filter(None, map(self._index.get, spellings)), ()))
         if len(found) > 1:
             raise CourseError(
                 f"{where}: {who!r} could be {' or '.join(found)}. Use an email address or an id."

@@ -9,14 +9,25 @@ from dataclasses import asdict, dataclass, field
 from grader import store
 from grader.course import Course
 from grader.errors import CourseError
-from grader.submissions.formats import Sender
 
 FILE = "people.json"
 _WEEKLY = ("moodle", "anonymous")  # kinds of key that hold for one assignment only
 
 
+@dataclass(frozen=True)
+class Sender:
+    """Someone as a download names them."""
+
+    key: str  # how the LMS knows them, as "canvas:4101"
+    label: str  # what to call their folder if they are new
+    name: str = ""
+    aliases: tuple[str, ...] = ()  # further keys
+
+
 @dataclass
 class Person:
+    """A student, with every key by which some system has known them."""
+
     name: str = ""
     keys: list[str] = field(default_factory=list)
     has_namesake: bool = False
@@ -32,11 +43,19 @@ def plain_name(name: str) -> str:
     return "".join(letter for letter in letters if unicodedata.category(letter)[0] in "LMN")
 
 
+def given_first(name: str) -> str:
+    """Turn "Quill, Ada" into "Ada Quill"."""
+    return " ".join(reversed(re.split(", ?", name, maxsplit=1)))
+
+
 def weekly(key: str, week: str) -> str:
+    """A key as it is stored: with its week in front, if it holds for that week only."""
     return f"{week}/{key}" if key.partition(":")[0] in _WEEKLY else key
 
 
 class People:
+    """The course's register of students. Changes stay in memory until `save`."""
+
     def __init__(self, course: Course) -> None:
         self._file = store.private(course, FILE)
         self.by_id = {student: Person(**about) for student, about in store.load(self._file).items()}
@@ -47,7 +66,7 @@ class People:
         store.save(self._file, {student: asdict(person) for student, person in self.by_id.items()})
 
     def get(self, student: str) -> Person:
-        """Also for a student who came by `nbgrader collect`, and so never through intake."""
+        """What is known of a student. One who came by `nbgrader collect` has only a login."""
         return self.by_id.get(student) or Person(keys=[f"login:{student}"])
 
     def add_key(self, student: str, key: str) -> None:
@@ -87,7 +106,8 @@ class People:
 
     def _new(self, label: str) -> str:
         # nbgrader puts ids in paths, globs and addresses. Some file systems ignore letter case.
-        safe = re.sub(r"[^\w.@-]+", "_", unicodedata.normalize("NFC", label)).strip("._-")[:60] or "student"
+        letters = (each if plain_name(each) or each in "._@-" else " " for each in label)
+        safe = unicodedata.normalize("NFC", "_".join("".join(letters).split())).strip("._-")[:60] or "student"
         student, number = safe, 1
         while student.casefold() in self._folded:
             number += 1

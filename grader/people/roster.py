@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.errors import CourseError
+from grader.people.register import given_first
 from grader.people.table import Row, Table, heading, read_table
 
 _EMAILS = ("emailaddress", "email")
@@ -19,6 +20,8 @@ _EXPECTED = (
 
 @dataclass(frozen=True, eq=False)
 class Member:
+    """One student's row of a roster."""
+
     name: str  # given name first
     keys: tuple[str, ...]  # as intake knows people: "canvas:4101", "moodle:731", "email:..."
     row: Row
@@ -76,9 +79,7 @@ def read_roster(file: Path) -> Roster:
 
 def _member(row: Row, canvas: bool, moodle: bool) -> Member | None:
     name = row.get(*_NAMES) or f"{row.get('firstname')} {row.get('lastname')}".strip()
-    if not moodle and ", " in name:
-        family, given = name.split(", ", 1)
-        name = f"{given} {family}"
+    name = name if moodle else given_first(name)
     found = {
         "email": row.get(*_EMAILS),
         "login": row.get(*_LOGINS, *(() if canvas or moodle else ("id",))),

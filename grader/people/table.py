@@ -1,14 +1,16 @@
-"""Read a CSV file as people save it, and write one that a spreadsheet can open safely."""
+"""Read a table as people save it, and write a CSV file that a spreadsheet can open safely."""
 
 import csv
 import io
 import re
 import unicodedata
+import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.errors import CourseError
+from grader.text import decoded
 
 MAX_BYTES = 50_000_000
 HEADER_WITHIN = 30  # lines
@@ -43,36 +45,37 @@ def heading(title: str) -> str:
 
 
 def read_table(file: Path, is_header: Callable[[set[str]], bool], expected: str) -> Table:
-    text = _text(file)
-    top = text.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]
+    """The rows below the first that `is_header` accepts. `expected` says what to give if there is none."""
+    if file.stat().st_size > MAX_BYTES:
+        raise CourseError(f"{file.name} is larger than {MAX_BYTES // 1_000_000} MB, which no roster is.")
     try:
-        for start, line in enumerate(top):
-            splits = [
-                (next(csv.reader([line], delimiter=s, skipinitialspace=True), []), s) for s in _SEPARATORS
-            ]
-            titles, separator = max(splits, key=lambda split: len(split[0]))
-            if is_header(set(map(heading, titles))):
-                return _table(file.name, text.split("\n", start)[-1], start, separator)
+        text = _sheet_as_text(file) if zipfile.is_zipfile(file) else decoded(file.read_bytes())
+        lines = io.StringIO(text, newline=None).readlines()
+        for start, line in enumerate(lines[:HEADER_WITHIN]):
+            splits = {
+                s: next(csv.reader([line], delimiter=s, skipinitialspace=True), []) for s in _SEPARATORS
+            }
+            separator = max(splits, key=lambda each: len(splits[each]))
+            if is_header(set(map(heading, splits[separator]))):
+                return _table(file.name, lines, start, separator)
     except csv.Error as error:
         raise CourseError(f"{file.name} is not a CSV file: {error}.") from error
     raise CourseError(f"{file.name} has no row of column titles that mlcourse knows. {expected}")
 
 
-def _text(file: Path) -> str:
+def _sheet_as_text(file: Path) -> str:
+    """The first sheet of an Excel workbook, as CSV."""
+    import pandas as pd
+
     try:
-        if file.stat().st_size > MAX_BYTES:
-            raise CourseError(f"{file.name} is larger than {MAX_BYTES // 1_000_000} MB, which no roster is.")
-        return file.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise CourseError(
-            f'{file.name} is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".'
-        ) from error
-    except OSError as error:
-        raise CourseError(f"{file} cannot be read: {error.strerror}.") from error
+        sheet = pd.read_excel(file, header=None, dtype=str, keep_default_na=False, engine="openpyxl")
+    except Exception as error:  # openpyxl's errors share no base class
+        raise CourseError(f"{file.name} cannot be read as an .xlsx workbook. Save it as CSV.") from error
+    return str(sheet.to_csv(header=False, index=False))
 
 
-def _table(name: str, text: str, above: int, separator: str) -> Table:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def _table(name: str, lines: list[str], above: int, separator: str) -> Table:
+    reader = csv.reader(lines[above:], delimiter=separator, skipinitialspace=True)
     titles = list(map(_clean, next(reader)))
     headings = list(map(heading, titles))
     named = list(filter(None, headings))

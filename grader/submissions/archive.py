@@ -5,20 +5,17 @@ import stat
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from grader.errors import CourseError
 
-MB = 1_000_000
 MAX_FILES = 200_000
-MAX_BYTES = 20_000 * MB
-MAX_FILE_BYTES = 100 * MB
-MAX_STUDENT_FILES = 2_000
-MAX_STUDENT_BYTES = 250 * MB
-
+MAX_BYTES = 20 * 10**9
+_UTF8_FLAG = 0x800
+LINK = "it is a link, not a file"
 LEADS_OUT = "its path leads out of the archive"
 CLUTTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".ipynb_checkpoints", "__pycache__", ".git"}
 # The last two are what zipfile raises for a password and for an unknown compression.
@@ -27,11 +24,14 @@ READ_ERRORS = (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error, Ru
 
 @dataclass(frozen=True)
 class Entry:
+    """One file of a download."""
+
     parts: tuple[str, ...]
     size: int
     read: Callable[[], bytes]
     refusal: str = ""  # why it must not be read
     owner: int | None = None  # the user id that owns a file on disk
+    dated: tuple[int, ...] = ()  # in a zip, from the year to the second
 
     @property
     def path(self) -> str:
@@ -65,15 +65,20 @@ def open_source(source: Path) -> Iterator[list[Entry]]:
 def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
     for info in archive.infolist():
         name = info.filename.replace("\\", "/")
+        if not info.flag_bits & _UTF8_FLAG:  # macOS and others write UTF-8 without saying so
+            with suppress(UnicodeError):
+                name = name.encode("cp437").decode()
         parts = tuple(part for part in name.split("/") if part not in ("", "."))
         if name.endswith("/") or not parts:
             continue
-        refusal = _refusal(info.file_size, not stat.S_ISLNK(info.external_attr >> 16))
+        refusal = LINK if stat.S_ISLNK(info.external_attr >> 16) else ""
         if name.startswith("/") or ".." in parts or parts[0].endswith(":"):
             refusal = LEADS_OUT
         elif info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             refusal = "it is not compressed in the usual way (deflate)"
-        yield Entry(parts, info.file_size, partial(_read_member, archive, info), refusal)
+        yield Entry(
+            parts, info.file_size, partial(_read_member, archive, info), refusal, dated=info.date_time
+        )
 
 
 def _read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
@@ -95,14 +100,8 @@ def _folder_entries(folder: Path, above: tuple[str, ...]) -> Iterator[Entry]:
 
 def _file_entry(file: Path, parts: tuple[str, ...]) -> Entry:
     about = file.lstat()
-    refusal = _refusal(about.st_size, stat.S_ISREG(about.st_mode))
+    refusal = "" if stat.S_ISREG(about.st_mode) else LINK
     return Entry(parts, about.st_size, file.read_bytes, refusal, about.st_uid)
-
-
-def _refusal(size: int, regular: bool) -> str:
-    if not regular:
-        return "it is a link, not a file"
-    return f"it is larger than {MAX_FILE_BYTES // MB} MB" if size > MAX_FILE_BYTES else ""
 
 
 def _within_limits(source: Path, found: Iterator[Entry]) -> list[Entry]:
@@ -112,7 +111,7 @@ def _within_limits(source: Path, found: Iterator[Entry]) -> list[Entry]:
         total += 0 if entry.refusal else entry.size
         if len(entries) > MAX_FILES or total > MAX_BYTES:
             raise CourseError(
-                f"{source} holds more than {MAX_FILES:,} files or {MAX_BYTES // MB // 1000} GB, "
+                f"{source} holds more than {MAX_FILES:,} files or {MAX_BYTES // 10**9} GB, "
                 "so nothing was taken from it. Split it, and grade each part."
             )
     return entries

@@ -1,7 +1,9 @@
 """From a file's path in a download to who sent it and when. docs/lms.md lists the formats."""
 
+import math
 import re
-from collections import defaultdict
+import statistics
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,7 +16,9 @@ import yaml
 from dateutil import parser as dates
 
 from grader.errors import CourseError
+from grader.people.register import Sender
 from grader.submissions.archive import READ_ERRORS, Entry
+from grader.text import decoded
 
 
 class Lms(StrEnum):
@@ -28,15 +32,9 @@ class Lms(StrEnum):
 
 
 @dataclass(frozen=True)
-class Sender:
-    key: str  # how the LMS knows them, as "canvas:4101"
-    label: str  # what to call their folder if they are new
-    name: str = ""
-    aliases: tuple[str, ...] = ()  # further keys
-
-
-@dataclass(frozen=True)
 class Upload:
+    """A file of a download, with what its name says."""
+
     entry: Entry
     lms: Lms
     sender: Sender
@@ -48,11 +46,17 @@ class Upload:
     address: str = ""  # the start of a name under which the LMS takes feedback back
 
 
-_CANVAS = re.compile(
-    r"(?:(?P<early>LATE_)?anon_(?P<anon>[A-Za-z0-9]{5})|(?P<name>\w*?)_(?:(?P<late>LATE|late)_)?(?P<user>[1-9]\d*))"
+# Canvas keeps a name's combining marks, which Python's \w leaves out.
+_CANVAS_PATTERN = (
+    r"(?:(?P<early>LATE_)?anon_(?P<anon>[A-Za-z0-9]{5})|"
+    r"(?P<name>[\w\x80-\U0010ffff]*?%s)_(?:(?P<late>LATE|late)_)?(?P<user>[1-9]\d*))"
     r"_(?:(?P<serial>[1-9]\d*)_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
 )
-_MOODLE = re.compile(r"(?P<address>(?P<name>[^_]*)_(?P<number>\d+))_assignsubmission_[a-z]+_?(?P<file>.*)")
+_CANVAS = re.compile(_CANVAS_PATTERN % "")
+_CANVAS_NUMBERED_GROUP = re.compile(_CANVAS_PATTERN % r"_\d+")
+_MOODLE = re.compile(
+    r"(?P<address>(?P<name>[^_]*)(?:_(?P<number>\d+))?)_assignsubmission_[a-z]+_?(?P<file>.*)"
+)
 _BLACKBOARD = re.compile(r"(?P<start>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
 _BRIGHTSPACE = re.compile(
     r"(?P<user>\d+)-\d+ ?- (?P<name>.+?) ?- (?P<day>\w+\.? \d\d?, \d{4}|\d\d? \w+\.?,? \d{4}) "
@@ -69,7 +73,8 @@ _NOT_WORK = {".csv", ".tsv", ".txt", ".md", ".xlsx", ".json", ".yml", ".toml"}
 
 def read_names(entries: Sequence[Entry], week: str, weeks: Sequence[str], notebooks: int) -> list[Upload]:
     """The entries that belong to a student and this week, in whichever format the download has."""
-    index = next((e for e in entries if e.parts[-1] == GRADESCOPE_INDEX and len(e.parts) <= 2), None)
+    indexes = [entry for entry in entries if entry.parts[-1] == GRADESCOPE_INDEX]
+    index = min(indexes, key=lambda entry: len(entry.parts), default=None)
     if index and (uploads := _gradescope(index, entries)):
         return uploads
     # The LMS names the outermost parts. A student's own names, further in, must not pass for its.
@@ -81,8 +86,12 @@ def read_names(entries: Sequence[Entry], week: str, weeks: Sequence[str], notebo
         for pattern, read in _PATTERNS:
             if not any(map(pattern.fullmatch, names)):
                 continue
-            found = ((entry, pattern.fullmatch(entry.parts[depth])) for entry in deep)
-            uploads = [read(entry, match, entry.parts[depth + 1 :]) for entry, match in found if match]
+            found = [(entry, match) for entry in deep if (match := pattern.fullmatch(entry.parts[depth]))]
+            matches = [match for _, match in found]
+            matches = _with_group_numbers(matches) if pattern is _CANVAS else matches
+            uploads = [
+                read(entry, match, entry.parts[depth + 1 :]) for (entry, _), match in zip(found, matches)
+            ]
             if uploads[0].lms is not Lms.CANVAS or _is_canvas(uploads, len(names), notebooks):
                 return _with_logins(uploads) if uploads[0].lms is Lms.BLACKBOARD else _unnamed(uploads)
         if len(names) > 1:
@@ -122,11 +131,36 @@ def _canvas(entry: Entry, match: re.Match[str], rest: Sequence[str]) -> Upload:
     )
 
 
+def _with_group_numbers(matches: list[re.Match[str]]) -> list[re.Match[str]]:
+    """Read each Canvas name that has two readings in the likelier way.
+
+    team_1_4101_88001_hw could be user 1's file 88001_hw. The files of one assignment have numbers of one
+    size, and a group's own number is small, or follows the same word as the other groups' numbers.
+    """
+    others = [_CANVAS_NUMBERED_GROUP.fullmatch(match.string) for match in matches]
+    pairs = [
+        (a, b if b and b["name"] == f"{a['name']}_{a['user']}" else None) for a, b in zip(matches, others)
+    ]
+    sure = [math.log(int(match["serial"])) for match, other in pairs if not other and match["serial"]]
+    usual = statistics.median(sure) if sure else None
+    names = Counter(name for name, _ in {(match["name"], match["user"]) for match in matches})
+
+    def is_group(match: re.Match[str], other: re.Match[str]) -> bool:
+        if usual and other["serial"]:
+            first, second = (abs(math.log(int(each["serial"])) - usual) for each in (match, other))
+            return second < first
+        small = int(match["user"]) < 100 <= int(other["user"])
+        return small or names[match["name"]] > max(1, names.total() / 2)
+
+    return [other if other and is_group(match, other) else match for match, other in pairs]
+
+
 def _moodle(entry: Entry, match: re.Match[str], rest: Sequence[str]) -> Upload:
     name = match["name"].removesuffix(f" {match['number']}")
-    sender = Sender(f"moodle:{match['number']}", name.lower(), name)
+    sender = Sender(f"moodle:{match['number'] or 0}", name.lower(), name)
     path = _joined(match["file"], rest) or "file"
-    return Upload(entry, Lms.MOODLE, sender, path, address=match["address"])
+    # The default group has no number, and so no address for feedback.
+    return Upload(entry, Lms.MOODLE, sender, path, address=match["address"] if match["number"] else "")
 
 
 def _blackboard(entry: Entry, match: re.Match[str], rest: Sequence[str]) -> Upload:
@@ -159,7 +193,7 @@ def _time(entry: Entry, text: str) -> datetime:
 
 
 def _is_canvas(uploads: Sequence[Upload], names: int, notebooks: int) -> bool:
-    """Names such as ada_2027_3_hw.ipynb fit Canvas's pattern by chance, and 2027 is not one student."""
+    """Whether these are really Canvas's names. Others, such as ada_2027_3_hw.ipynb, fit by chance."""
     senders = {upload.sender for upload in uploads}
     one_name_each = len(senders) == len({sender.key for sender in senders})
     whole_class_as_one = len(senders) == 1 and sum(u.path.endswith(".ipynb") for u in uploads) > notebooks + 1
@@ -167,7 +201,7 @@ def _is_canvas(uploads: Sequence[Upload], names: int, notebooks: int) -> bool:
 
 
 def _with_logins(uploads: list[Upload]) -> list[Upload]:
-    """Both title and user name may hold underscores. A receipt tells, or else what all names start with."""
+    """Split Blackboard's TITLE_LOGIN, where both may hold underscores: by a receipt, or by what all share."""
     starts = {upload.sender.label: upload.sender.label.split("_") for upload in uploads}
     first, title = next(iter(starts.values())), 0
     while all(len(fields) > title + 1 and fields[title] == first[title] for fields in starts.values()):
@@ -176,14 +210,19 @@ def _with_logins(uploads: list[Upload]) -> list[Upload]:
     for upload in uploads:
         if upload.path == _RECEIPT and not upload.entry.refusal:
             with suppress(*READ_ERRORS):
-                match = re.match(r"Name: (.*) \((\S+)\)", upload.entry.read().decode("utf-8-sig"))
+                # Its first line is "Name: Ada Quill (aquill)", in the course's language.
+                match = re.match(
+                    r"\s*.+?[:：]\s*(.*?)\s*[(（]([^\s()]+)[)）]\s*$",
+                    decoded(upload.entry.read()[:2000]),
+                    re.M,
+                )
                 if match and upload.sender.label.endswith(f"_{match[2]}"):
                     senders[upload.sender.label] = replace(by_login(match[2]), name=match[1])
     return [replace(upload, sender=senders[upload.sender.label]) for upload in uploads]
 
 
 def _unnamed(uploads: list[Upload]) -> list[Upload]:
-    """Under anonymous marking Moodle calls everyone "Participant", in the marker's language."""
+    """Drop the name if all have the same: anonymous Moodle calls everyone "Participant", in the marker's language."""
     senders = {upload.sender for upload in uploads}
     names = {sender.name for sender in senders}
     if uploads[0].lms is Lms.MOODLE and len(names) == 1 and (len(senders) > 3 or names == {"Participant"}):
@@ -217,7 +256,7 @@ def _gradescope(index: Entry, entries: Sequence[Entry]) -> list[Upload]:
     depth = len(index.parts) - 1
     by_folder = defaultdict(list)
     for entry in entries:
-        if len(entry.parts) > depth + 1:
+        if len(entry.parts) > depth:  # a submission is a folder or a single file
             by_folder[entry.parts[depth]].append(entry)
     try:
         # The base loader builds only text, lists and mappings, whatever Ruby tags the file has.
@@ -225,7 +264,14 @@ def _gradescope(index: Entry, entries: Sequence[Entry]) -> list[Upload]:
         if not isinstance(listed, dict) or by_folder.keys().isdisjoint(listed):
             return []
         return [
-            Upload(entry, Lms.GRADESCOPE, sender, "/".join(entry.parts[depth + 1 :]), attempt, time=time)
+            Upload(
+                entry,
+                Lms.GRADESCOPE,
+                sender,
+                "/".join(entry.parts[depth + 1 :]) or folder,
+                attempt,
+                time=time,
+            )
             for folder, about in listed.items()
             for time in [_time(index, about[":created_at"])]
             for attempt in [f"{time.timestamp():018.6f}"]

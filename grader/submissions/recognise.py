@@ -1,55 +1,103 @@
-"""Tell by its content which of a week's notebooks a file is."""
+"""Tell by its content which of a week's notebooks a student's notebook is, and which copy counts."""
 
-import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
+from grader.authoring.master import Master, Role
+from grader.authoring.names import names_in
 from grader.course import Course
+from grader.submissions.cells import Sent, Unreadable, read_notebook
 
 ENOUGH = 0.25  # of a notebook's own lines. Other weeks share only a few imports.
+_DRAFT = re.compile(r"copy|draft|backup|\bold\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Likeness:
-    notebook: str  # its file name
-    added: int  # lines that were not handed out
-
-
-def lines_of(data: bytes) -> frozenset[str]:
-    """A notebook's lines. Any other file has none."""
-    if not data[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
-        return frozenset()
-    try:
-        sources = ["".join(cell["source"]) for cell in json.loads(data)["cells"]]
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return frozenset()
-    return frozenset(line.strip() for source in sources for line in source.splitlines())
-
-
 class Handouts:
-    """The lines of this week's notebooks, and of the other weeks', which may share their boilerplate."""
+    """This week's notebooks, and what every week handed out, since weeks may share their boilerplate."""
 
-    def __init__(self, course: Course, week: str) -> None:
-        def of(week: str) -> dict[str, frozenset[str]]:
-            files = sorted(course.release(week).glob("*.ipynb")) or sorted(
-                course.source(week).glob("*.ipynb")
-            )
-            return {file.name: lines_of(file.read_bytes()) for file in files}
+    masters: tuple[Master, ...]
+    ours: list[frozenset[str]]  # the lines of this week's notebooks as they were released
+    others: list[tuple[str, frozenset[str]]]  # the same of the other weeks, each with its name
 
-        self._own = of(week)
-        self._others = [lines for other in course.weeks() if other != week for lines in of(other).values()]
+    def recognise(self, name: str, sent: Sent) -> Master | str:
+        """The notebook of this week that `sent` is a copy of, or else what it is, in words."""
+        best = max(
+            (master for master in self.masters if _resembles(sent, master)),
+            key=lambda master: _likeness(sent, master.lines) + 0.25 * (name == f"{master.name}.ipynb"),
+            default=None,
+        )
+        week, rival = max(self.others, key=lambda pair: _likeness(sent, pair[1]), default=("", frozenset()))
+        if not rival or len(sent.lines & rival) < ENOUGH * len(rival):
+            return best or "some other notebook"
+        ours = max(_likeness(sent, lines) for lines in [best.lines, *self.ours]) if best else 0
+        if best and (ours >= _likeness(sent, rival) or _answers(sent, best, rival)):
+            return best
+        return f"the notebook of {week}"
 
-    def __len__(self) -> int:
-        return len(self._own)
 
-    def recognise(self, data: bytes) -> Likeness | None:
-        if not (lines := lines_of(data)) or not self._own:
-            return None
+def read_handouts(course: Course, week: str, masters: tuple[Master, ...]) -> Handouts:
+    def lines_of(files: Iterable[Path]) -> Iterator[frozenset[str]]:
+        for file in files:
+            with suppress(Unreadable):
+                yield read_notebook(file.read_bytes()).lines
 
-        def share(handout: frozenset[str]) -> float:
-            common = len(lines & handout)
-            return common / (len(lines) + len(handout) - common)
+    others = [
+        (other, lines)
+        for other in course.weeks()
+        if other != week
+        for lines in lines_of(
+            [*course.release(other).glob("*.ipynb")] or course.source(other).glob("*.ipynb")
+        )
+    ]
+    return Handouts(masters, [*lines_of(course.release(week).glob("*.ipynb"))], others)
 
-        name, best = max(self._own.items(), key=lambda item: share(item[1]))
-        if len(lines & best) < ENOUGH * len(best) or max(map(share, self._others), default=0) > share(best):
-            return None
-        return Likeness(name, len(lines - best))
+
+def choose_copy(master: Master, copies: Mapping[str, Sent]) -> tuple[str, list[str]]:
+    """The name of the copy that counts, and of the others that hold work which it lacks.
+
+    A copy with work in it wins, then the right name, then a name that is no draft's, then the most work.
+    """
+    work = {name: sent.lines - master.lines for name, sent in copies.items()}
+
+    def rank(name: str) -> tuple[bool, int, bool, int]:
+        right_name = (name == f"{master.name}.ipynb") + f"/{name}".endswith(f"/{master.name}.ipynb")
+        return bool(work[name]), right_name, not _DRAFT.search(name), len(work[name])
+
+    best = max(sorted(copies), key=rank)
+    return best, [name for name in sorted(copies) if work[name] - work[best]]
+
+
+def _likeness(sent: Sent, lines: frozenset[str]) -> float:
+    common = len(sent.lines & lines)
+    return common / (len(sent.lines) + len(lines) - common or 1)
+
+
+def _defined(sent: Sent) -> set[str]:
+    return {name for cell in sent.cells if cell.kind == "code" for name in names_in(cell.source).functions}
+
+
+def _answers(sent: Sent, master: Master, rival: frozenset[str]) -> bool:
+    """Whether it defines half of this notebook's functions, counting none that the rival mentions."""
+    own = master.functions & _defined(sent) - set(re.findall(r"\w+", " ".join(rival)))
+    return 2 * len(own) >= len(master.functions) > 0
+
+
+def _resembles(sent: Sent, master: Master) -> bool:
+    """Whether it could be this notebook. Weeks share boilerplate and ids such as "q1", so functions count most."""
+    code = "\n".join(cell.source for cell in sent.cells if cell.kind == "code")
+    given = "\n".join(slot.handed_out for slot in master.slots if slot.kind == "code")
+    named = re.compile(rf"\b({'|'.join(master.functions)})\b")
+    if master.functions and not named.search(code) and (named.search(given) or _defined(sent)):
+        return master.lines <= sent.lines
+    if len(sent.lines & master.lines) >= ENOUGH * len(master.lines):
+        return True
+    ids = {cell.grade_id for cell in sent.cells} - {""}
+    if not master.functions:
+        return bool(ids) and ids <= master.by_grade_id.keys()
+    own_ids = {slot.grade_id for slot in master.having(Role.ANSWER)}
+    enough = len(master.functions) / 2 if ids - master.by_grade_id.keys() else 1
+    return len(master.functions & _defined(sent)) >= enough or own_ids <= ids

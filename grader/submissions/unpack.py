@@ -1,14 +1,14 @@
-"""Turn one student's uploads into the files of their folder in submitted/."""
+"""Read the files of one attempt from a download, under names that are safe to write."""
 
 import io
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
 
-from grader.submissions import archive
-from grader.submissions.archive import MAX_STUDENT_BYTES, MAX_STUDENT_FILES, MB, READ_ERRORS
+from grader.files import parents
+from grader.submissions.archive import READ_ERRORS, zip_entries
+from grader.submissions.folders import Allowance
 from grader.submissions.formats import Upload
 
 
@@ -19,48 +19,36 @@ class File:
     upload: Upload
 
 
-class Allowance:
-    """Reads one student's files, up to the limits, and says what it left out."""
-
-    def __init__(self, notices: list[str]) -> None:
-        self.notices = notices
-        self.bytes, self.files = MAX_STUDENT_BYTES, MAX_STUDENT_FILES
-
-    def read(self, uploads: Sequence[Upload]) -> list[File]:
-        files, over = [], 0
-        # Notebooks first, so that a folder of data cannot crowd them out.
-        for upload in sorted(uploads, key=lambda upload: not upload.path.lower().endswith(".ipynb")):
-            entry = upload.entry
-            if entry.refusal:
-                self.notices.append(f"{upload.path!r} was left out: {entry.refusal}.")
-            elif entry.size > self.bytes or not self.files:
-                over += 1
-            else:
-                self.bytes, self.files = self.bytes - entry.size, self.files - 1
-                try:
-                    files.append(File(safe_path(upload.path), entry.read(), upload))
-                except READ_ERRORS as error:
-                    self.notices.append(f"{upload.path!r} was left out: it cannot be read ({error}).")
-        if over:
-            limits = f"{MAX_STUDENT_FILES:,} files and {MAX_STUDENT_BYTES // MB} MB"
-            self.notices.append(f"{over} files were left out: one student may send {limits}.")
-        return files
-
-    def unzipped(self, files: Sequence[File]) -> Iterator[File]:
-        """The files, with the content of a zip that holds a notebook in place of that zip."""
-        for file in files:
-            yield from (file.path.lower().endswith(".zip") and self._inside(file)) or [file]
-
-    def _inside(self, file: File) -> list[File]:
+def read_uploads(uploads: Sequence[Upload], allowance: Allowance) -> list[File]:
+    """The uploads that can be read and that fit. The allowance notes the others."""
+    named: dict[str, Upload] = {}
+    for number, upload in enumerate(uploads):
+        if upload.entry.refusal:
+            allowance.left_out.append(f"{upload.path!r} was left out: {upload.entry.refusal}")
+        else:
+            path = safe_path(upload.path)
+            named[numbered(path, number) if path in named else path] = upload
+    files = []
+    for path in allowance.admit({path: upload.entry.size for path, upload in named.items()}):
         try:
-            with zipfile.ZipFile(io.BytesIO(file.data)) as inner:
-                entries = [entry for entry in archive.zip_entries(inner) if not entry.is_clutter]
-                if not any(entry.path.lower().endswith(".ipynb") for entry in entries):
-                    return []
-                return self.read([replace(file.upload, entry=entry, path=entry.path) for entry in entries])
-        except READ_ERRORS:
-            self.notices.append(f"{file.path!r} is not a zip file that can be read.")
-            return []
+            files.append(File(path, named[path].entry.read(), named[path]))
+        except READ_ERRORS as error:
+            allowance.left_out.append(f"{path!r} was left out: it cannot be read ({error})")
+    return files
+
+
+def unzipped(file: File, allowance: Allowance) -> list[File]:
+    """The content of a student's own zip, if it holds a notebook. Any other file stays as it is."""
+    if not file.path.lower().endswith(".zip"):
+        return [file]
+    try:
+        with zipfile.ZipFile(io.BytesIO(file.data)) as inner:
+            entries = [entry for entry in zip_entries(inner) if not entry.is_clutter]
+            if any(entry.path.lower().endswith(".ipynb") for entry in entries):
+                return read_uploads([replace(file.upload, entry=e, path=e.path) for e in entries], allowance)
+    except READ_ERRORS:
+        allowance.left_out.append(f"{file.path!r} is not a zip file that can be read")
+    return [file]
 
 
 def safe_path(path: str) -> str:
@@ -69,20 +57,17 @@ def safe_path(path: str) -> str:
     return "/".join(part.encode()[-200:].decode(errors="ignore") or "_" for part in list(parts)[-12:])
 
 
-def beside(files: Sequence[File], notebook: File) -> list[File]:
-    """The files as the notebook sees them, where it came inside a folder."""
-    folder = f"{PurePosixPath(notebook.path).parent}/"
-    return [replace(file, path=file.path.removeprefix(folder)) for file in files]
+def numbered(path: str, number: int) -> str:
+    return f"{number}-{path.replace('/', '-')[-50:]}"
 
 
-def write_files(folder: Path, files: Sequence[tuple[str, bytes]]) -> None:
-    """Write each file under its name or, where that is taken, under a numbered one."""
-    folder.mkdir(parents=True, exist_ok=True)
+def as_tree(files: Sequence[tuple[str, bytes]]) -> dict[str, bytes]:
+    """Each file under its name or, where an earlier file or folder has that in any case, a numbered one."""
+    tree, taken, folders = {}, set[str](), set[str]()
     for number, (path, data) in enumerate(files):
-        try:
-            if "/" in path:
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            with (folder / path).open("xb") as file:
-                file.write(data)
-        except (FileExistsError, NotADirectoryError):
-            write_files(folder, [(f"{number}-{path.replace('/', '-')[-50:]}", data)])
+        while (name := path.casefold()) in taken or name in folders or parents(name) & taken:
+            path, number = numbered(path, number), number + 1
+        tree[path] = data
+        taken.add(name)
+        folders |= parents(name)
+    return tree

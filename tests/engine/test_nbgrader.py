@@ -18,9 +18,9 @@ from support.courses import (
     submit,
 )
 
+from grader.authoring.build import build_week
 from grader.authoring.notebooks import DEMO_TAG
 from grader.course import open_course
-from grader.engine.assignment import load_assignment
 from grader.gradebook.results import Status, read_results
 from grader.sample import as_bytes
 
@@ -35,7 +35,7 @@ def without_demos(data):
 @pytest.fixture
 def course(tmp_path):
     course = lesson_course(tmp_path / "course")
-    load_assignment(course, WEEK)  # builds the solution notebook
+    build_week(course, WEEK, only_if_changed=True)  # for the solution notebook
     return course
 
 

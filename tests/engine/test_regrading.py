@@ -28,7 +28,7 @@ from support.courses import (
 from grader.engine.pipeline import grade_week
 from grader.errors import CourseError
 from grader.gradebook.results import Status, read_results
-from grader.pages.summary import show_summary
+from grader.pages.summary import show_changes
 from grader.sample import Generator
 
 CELLS = [function("double", "x", "2 * x"), asserts("test_a", 2, "assert double(2) == 4"), written("essay", 3)]
@@ -59,7 +59,7 @@ def test_an_added_test_shows_who_moves_and_keeps_manual_marks(course, work, runn
     mark_by_hand(course, "ada")
     assert grade_week(course, "ps1", runner).graded == []
     plain_course(course.root, {"ps1": [*CELLS[:2], asserts("test_b", 1, "assert double(3) == 6"), CELLS[2]]})
-    show_summary(course, "ps1", grade_week(course, "ps1", runner))
+    show_changes(grade_week(course, "ps1", runner))
     rows = [line.split() for line in capsys.readouterr().out.splitlines()]
     assert [row for row in rows if row[:1] in (["ada"], ["bob"])] == [["ada", "4.5", "5.5", "+1", "test_b"]]
     plain_course(course.root, {"ps1": CELLS})

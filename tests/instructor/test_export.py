@@ -1,8 +1,10 @@
 """Marks for Canvas, Moodle and a spreadsheet, and the feedback that goes with them."""
 
+import csv
 import zipfile
 
 import nbformat
+import openpyxl
 import pytest
 from instructor.small_course import download, export_csv, mlcourse, read_rows, record_marks, submitted, work
 
@@ -139,6 +141,36 @@ def test_a_roster_as_people_save_it(way, canvas):
     assert lines(canvas) == CANVAS_MARKS
 
 
+@pytest.mark.parametrize("form", ["cp1252", "utf-16", "xlsx"])
+def test_a_roster_as_excel_saves_it(form, canvas):
+    text, file = CANVAS.replace("Quill, Ada", "Quill, Zoë"), canvas.root / f"roster.{form}"
+    if form == "xlsx":
+        book = openpyxl.Workbook()
+        for row in csv.reader(text.splitlines()):
+            book.active.append([float(cell) if cell[:1].isdigit() else cell or None for cell in row])
+        book.save(file)
+    else:
+        file.write_bytes(text.encode(form))
+    mlcourse(canvas, "export", "ps1", "--to", "canvas", "--roster", file.name, "--output", "out.csv")
+    assert lines(canvas) == [line.replace("Ada", "Zoë") for line in CANVAS_MARKS]
+
+
+@pytest.mark.parametrize(
+    ("old", "warned"), [("185", True), ("1.85", True), ("18.50", False), ('"18,5"', False)]
+)
+def test_a_score_that_canvas_already_has_is_pointed_out(old, warned, canvas):
+    roster = CANVAS.replace("aquill,S1,5.00,", f"aquill,S1,5.00,{old}")
+    assert ("that this file changes (1): Ada Quill" in export(canvas, "canvas", roster=roster)) == warned
+    roster = CANVAS.replace(",20.00,", ",2.16,").replace("aquill,S1,5.00,", "aquill,S1,5.00,20")
+    assert "Ada Quill (20 to 2)" in export(canvas, "canvas", roster=roster)
+
+
+def test_an_extension_may_name_a_student_as_the_roster_does(canvas):
+    rules = 'timezone = "UTC"\npercent_per_day = 10\n[1]\ndue = "2027-03-03"\n'
+    (canvas.root / "deadlines.toml").write_text(rules + '[1.received]\n"Quill, Ada" = "2027-03-04 09:00"')
+    assert export_csv(canvas, "--roster", "roster.csv")["ada_4101"]["score"] == "8.25"
+
+
 @pytest.mark.parametrize(
     ("roster", "cause"),
     [
@@ -187,6 +219,29 @@ def test_moodles_times_come_from_the_worksheet(moodle):
     assert "less 2 for being 2 days late" in (moodle.root / "feedback/bo_reed/ps1/ps1.html").read_text()
 
 
+def grades(course, roster):
+    assert "upload the marks first" in export(course, "moodle", roster=roster)
+    return [row["Grade"] for row in read_rows(course.root / "out.csv")][:2]
+
+
+def test_a_moodle_draft_is_held_and_an_extension_applied(moodle):
+    settings = 'timezone = "Europe/Zurich"\npercent_per_day = 10\n[ps1]\ndue = "2027-03-03"'
+    (moodle.root / "deadlines.toml").write_text(settings)
+    extended = '"Submitted for grading - Extension granted until: Thursday, 4 March 2027, 11:59 PM"'
+    roster = MOODLE.replace("Submitted", "Draft (not submitted) - ", 1).replace("Submitted", extended)
+    assert grades(moodle, roster) == ["", "90"]
+    assert "Draft (not submitted)" in export_csv(moodle)["ada_quill"]["note"]
+    assert grades(moodle, MOODLE) == ["92.5", "80"]
+
+
+def test_a_worksheet_that_shows_a_later_attempt_holds_the_mark_until_it_is_downloaded(moodle):
+    later = MOODLE.replace("Friday, 5 March", "Saturday, 6 March")
+    assert grades(moodle, MOODLE) == ["92.5", "100"]
+    assert grades(moodle, later) == ["92.5", ""]
+    download(moodle, {"Bo Reed_732_assignsubmission_file/hw.ipynb": work("Bo Reed_732")})
+    assert grades(moodle, later) == ["92.5", "100"]
+
+
 def test_a_moodle_student_who_changes_name_is_followed_by_address(moodle):
     export(moodle, "moodle")
     renamed = MOODLE.replace("Ada Quill", "Ada Reed").replace("731", "901")
@@ -195,11 +250,11 @@ def test_a_moodle_student_who_changes_name_is_followed_by_address(moodle):
     assert list(submitted(moodle, "ps2")) == ["ada_quill"]
 
 
-def test_a_moodle_groups_mark_goes_to_each_member(course):
-    download(course, {"Team 3_731_assignsubmission_file/hw.ipynb": work("team")})
-    record_marks(course, {"team_3": (6, 2)})
-    groups = MOODLE.replace("Status", "Group").replace("Submitted", "Team 3")
-    export(course, "moodle", roster=groups)
+@pytest.mark.parametrize(("folder", "group"), [("Team 3_731", "Team 3"), ("Default group", "Default group")])
+def test_a_moodle_groups_mark_goes_to_each_member(folder, group, course):
+    download(course, {f"{folder}_assignsubmission_file/hw.ipynb": work("team")})
+    record_marks(course, dict.fromkeys(submitted(course), (6, 2)))
+    export(course, "moodle", roster=MOODLE.replace("Status", "Group").replace("Submitted", group))
     assert [row["Grade"] for row in read_rows(course.root / "out.csv")] == ["80", "80", ""]
 
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from instructor.small_course import download, make_course, notebook, submitted, work, write_zip
 
 from grader.errors import CourseError
-from grader.submissions import archive
+from grader.people.register import People
+from grader.submissions import archive, folders
 from grader.submissions.take import take_in
 
 ADA, BO = work("ada"), work("bo")
@@ -46,6 +47,31 @@ FORMATS = {
         "submissions/quillada_4101_88001_hw.ipynb",
         "submissions/réedbo_4102_88002_hw-1.ipynb",
         "quillada_4101 réedbo_4102",
+    ),
+    "canvas, combining marks": (
+        "शर्माप्रिया_4101_88001_hw.ipynb",
+        "i̇nanวิชัย_4102_88002_hw.ipynb",
+        "शर्माप्रिया_4101 i̇nanวิชัย_4102",
+    ),
+    "canvas, numbered groups": (
+        "team_1_4101_88001_hw.ipynb",
+        "team_2027_LATE_4102_88002_hw.ipynb",
+        "team_1_4101 team_2027_4102",
+    ),
+    "canvas, only numbered groups": (
+        "team_101_4101_88001_hw.ipynb",
+        "team_102_4102_88002_hw.ipynb",
+        "team_101_4101 team_102_4102",
+    ),
+    "canvas, a file named by a student number": (
+        "quillada_41_88001_20270001_hw.ipynb",
+        "reedbo_42_88002_hw.ipynb",
+        "quillada_41 reedbo_42",
+    ),
+    "moodle, groups": (
+        "Default group_assignsubmission_file/hw.ipynb",
+        "Team 3_12_assignsubmission_file/hw.ipynb",
+        "default_group team_3",
     ),
     "moodle": (
         "Ada Quill_731_assignsubmission_file/hw.ipynb",
@@ -125,6 +151,55 @@ def test_gradescope_export(course):
     assert len(intake.notices) == 1
 
 
+@pytest.mark.parametrize("wrapper", ["", "assignment_77_export/", "downloads/assignment_77_export/"])
+def test_gradescope_export_keyed_by_file(wrapper, course):
+    index = GRADESCOPE.replace("submission_71", "71.ipynb").replace("submission_72", "72.zip")
+    packed = write_zip(io.BytesIO(), {"hw.ipynb": BO}).getvalue()
+    files = {"submission_metadata.yml": index, "71.ipynb": ADA, "72.zip": packed}
+    download(course, {wrapper + name: data for name, data in files.items()})
+    assert submitted(course) == {"aquill": ADA, "breed": BO}
+
+
+@pytest.mark.parametrize("line", ["Name: {} ({})", "Nom\u00a0: {} ({})", "姓名：{}（{}）"])
+def test_a_blackboard_receipt_in_any_language(line, course):
+    start = "HW_1_a_quill_attempt_2027-03-03-21-05-09"
+    download(
+        course, {f"{start}_hw.ipynb": ADA, f"{start}.txt": line.format("Adé Quill", "a_quill") + "\r\nx: y"}
+    )
+    assert {student: each.name for student, each in People(course).by_id.items()} == {"a_quill": "Adé Quill"}
+
+
+def test_a_zip_that_does_not_say_that_its_names_are_utf_8(course, tmp_path):
+    plain = write_zip(io.BytesIO(), {"Zo## Quill_731_assignsubmission_file/hw.ipynb": ADA}).getvalue()
+    (tmp_path / "mac.zip").write_bytes(plain.replace(b"Zo## Quill", "Zoë Quill".encode()))
+    assert take_in(course, "ps1", tmp_path / "mac.zip").students == ["zoë_quill"]
+
+
+def test_an_older_moodle_download_that_was_never_seen_does_not_undo_a_newer(course):
+    for day, data in ((5, BO), (3, ADA)):
+        download(
+            course,
+            {zipfile.ZipInfo("Ada Quill_7_assignsubmission_file/hw.ipynb", (2027, 3, day, 9, 0, 0)): data},
+        )
+    assert submitted(course) == {"ada_quill": BO}
+
+
+@pytest.mark.parametrize(
+    "name", ["{}_410{n}_9{n}_hw.ipynb", "{}_73{n}_assignsubmission_file/hw.ipynb", "{}.ipynb"]
+)
+def test_another_weeks_download_is_refused_whole(name, course):
+    wrong = {name.format(who, n=n): work(who, "ps2" if n else "ps1") for n, who in enumerate("abc")}
+    with pytest.raises(CourseError, match=r"not a download of ps1.*is the notebook of ps2"):
+        download(course, wrong)
+    assert sorted(path.name for path in course.root.iterdir()) == ["nbgrader_config.py", "release", "source"]
+
+
+def test_this_weeks_notebook_displaces_another_weeks_however_old_it_is(course):
+    download(course, {"ada_4101_99_hw.ipynb": work("ada", "ps2"), "bo_4102_2_hw.ipynb": BO})
+    download(course, {"ada_4101_1_hw.ipynb": ADA})
+    assert submitted(course) == {"ada_4101": ADA, "bo_4102": BO}
+
+
 @pytest.mark.parametrize(
     ("early", "late"),
     [
@@ -144,11 +219,15 @@ def test_the_latest_attempt_counts_and_an_old_download_does_not_undo_it(early, l
     assert list(submitted(course).values()) == [work("late")]
 
 
-def test_a_latest_attempt_without_a_notebook_is_pointed_out(course):
+def test_a_latest_attempt_without_a_notebook_does_not_displace_one(course):
     start = "HW1_ada_attempt_2027-03-03"
-    intake = download(course, {f"{start}-09-00-00_hw.ipynb": ADA, f"{start}-21-00-00_hw.pdf": b"%PDF"})
-    assert "the latest attempt lacks a notebook" in said(intake)
-    assert submitted(course) == {}
+    files = {f"{start}-09-00-00_hw.ipynb": ADA, f"{start}-21-00-00_hw.pdf": b"%PDF"}
+    assert "a later attempt cannot be graded (it holds no notebook, only hw.pdf)" in said(
+        download(course, files)
+    )
+    assert submitted(course) == {"ada": ADA}
+    download(course, files)
+    assert (course.root / "submitted/ada/ps1/left-out.txt").read_text().count("later attempt") == 1
 
 
 def test_a_notebook_is_known_by_its_content(course):
@@ -158,9 +237,8 @@ def test_a_notebook_is_known_by_its_content(course):
         "blank.ipynb": notebook(),
         "notes": b"\xef\xbb\xbf" + ADA,
     }
-    intake = download(course, {f"{folder}/{name}": data for name, data in files.items()})
+    download(course, {f"{folder}/{name}": data for name, data in files.items()})
     assert submitted(course) == {"ada_quill": files["notes"]}
-    assert "'notes' counts, and not 'blank.ipynb'" in said(intake)
 
 
 def test_another_weeks_notebook_with_the_same_boilerplate_does_not_win(course):
@@ -259,9 +337,9 @@ def test_paths_and_links_that_lead_out_are_left_out(course, tmp_path):
 
 
 def test_size_limits(course, monkeypatch):
-    monkeypatch.setattr(archive, "MAX_FILE_BYTES", 1_000_000)
-    files = {"ada/hw.ipynb": ADA, "ada/big.csv": bytes(1_000_001), "bo/hw.ipynb": BO}
-    assert "'big.csv' was left out: it is larger than 1 MB" in said(download(course, files))
+    monkeypatch.setattr(folders, "MAX_BYTES", 2**20)
+    files = {"ada/hw.ipynb": ADA, "ada/big.csv": bytes(2**20), "bo/hw.ipynb": BO}
+    assert "big.csv did not fit: one student may send 2,000 files and 1 MB" in said(download(course, files))
     assert submitted(course) == {"ada": ADA, "bo": BO}
     monkeypatch.setattr(archive, "MAX_FILES", 2)
     with pytest.raises(CourseError, match="more than 2 files"):

@@ -52,6 +52,16 @@ def test_no_time_is_guessed_from_canvass_flag(course):
     assert scores(course, DUE + '[ps1.received]\n4102 = "Mar 15, 2027 at 9:05am"')["bo_4102"] == "8"
 
 
+def test_a_time_that_was_looked_up_belongs_to_one_attempt(course):
+    hand_in(course, ["bo_LATE_4102_2_hw.ipynb", "cy_LATE_4103_3_hw.ipynb"])
+    times = DUE + '[ps1.received]\n4103 = "2027-03-14 09:00"\n4102 = "2027-03-{} 09:00"'
+    assert scores(course, times.format(14)) == {"bo_4102": "9", "cy_4103": "9"}
+    download(course, {"bo_LATE_4102_9_hw.ipynb": work("again")})
+    assert scores(course, times.format(14)) == {"bo_4102": "", "cy_4103": "9"}
+    assert "an earlier attempt" in export_csv(course)["bo_4102"]["note"]
+    assert scores(course, times.format(16)) == {"bo_4102": "7", "cy_4103": "9"}
+
+
 def test_canvas_can_take_its_flag_back(course):
     hand_in(course, ["bo_LATE_4102_2_hw.ipynb"])
     download(course, {"bo_4102_2_hw.ipynb": work("bo_LATE_4102_2_hw.ipynb")})
