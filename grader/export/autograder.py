@@ -70,7 +70,7 @@ def _grade(home: Path, runner: LocalRunner) -> dict[str, Any]:
         steps = [step for step in job.steps if not step.secret or isinstance(step, RunCell | CallFunction)]
         return runner.run(replace(job, steps=tuple(steps)))
 
-    graded, _ = grade_submission(course, assignment, "", "student", run_job, home / "submission")
+    graded, _ = grade_submission(course, assignment, None, "student", run_job, home / "submission")
     return _withhold(_as_results(graded.result)) if withheld else _as_results(graded.result)
 
 

@@ -43,6 +43,11 @@ def _ensure(connection: sql.Connection, table: str, key: dict[str, Any], **value
     return str(found[0].id)
 
 
+def create_gradebook(course: Course) -> None:
+    with Database(course).transaction() as connection:
+        create_tables(connection)
+
+
 def save_assignment(course: Course, week: str, masters: Sequence[Master]) -> Rows:
     with Database(course).transaction() as connection:
         create_tables(connection)

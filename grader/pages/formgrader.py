@@ -16,7 +16,7 @@ from tornado.web import RedirectHandler
 from grader.authoring.lesson import has_lesson
 from grader.course import Course, open_course
 from grader.engine.standings import read_standings
-from grader.gradebook.database import Database, create_tables
+from grader.gradebook.assignments import create_gradebook
 from grader.gradebook.results import Status, read_results
 from grader.pages.feedback import SECRET
 from grader.pages.marking_view import Defuse, ShowGuides, markdown2html
@@ -28,8 +28,7 @@ _MAY_BE_EMPTY = ("first_name", "email", "timestamp", "display_timestamp", "dueda
 
 def prepare_formgrader(course: Course) -> None:
     """Call this before the server starts in this process. nbgrader has no settings for these parts."""
-    with Database(course).transaction() as connection:
-        create_tables(connection)  # nbgrader would look for `alembic` on the PATH to do this
+    create_gradebook(course)  # nbgrader would look for `alembic` on the PATH to do this
     formgrader.HTMLExporter, base.NbGraderAPI = MarkingPage, Buttons
     # Its links to files lead to Jupyter Notebook, whose pages throw an error. They open JupyterLab instead.
     to_lab = {"url": "/lab/tree/{0}", "permanent": False}

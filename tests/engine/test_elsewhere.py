@@ -216,7 +216,7 @@ def on_a_host(folder, runner, answers, seconds=math.inf, memory_mb=math.inf):
     runner.run(Job(assignment.environment, {}, (RunCell(index=0, source=""),)))  # so that it is warm
     limits = {"host_deadline": time.monotonic() + seconds, "host_memory_mb": memory_mb}
     environment = replace(assignment.environment, settings=replace(assignment.environment.settings, **limits))
-    return grade_submission(course, replace(assignment, environment=environment), "", "ada", runner.run)[
+    return grade_submission(course, replace(assignment, environment=environment), None, "ada", runner.run)[
         0
     ].result
 

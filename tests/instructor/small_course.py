@@ -12,7 +12,7 @@ from support.courses import answer, asserts, written
 
 from grader.cli import main
 from grader.course import open_course
-from grader.gradebook.database import Database, create_tables
+from grader.gradebook.assignments import create_gradebook
 from grader.submissions.take import take_in
 
 STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
@@ -64,8 +64,7 @@ def submitted(course, week="ps1"):
 
 def record_marks(course, marks, flagged=(), week="ps1"):
     """`marks` gives each student's points for the test and the essay. None awaits a marker."""
-    with Database(course).transaction() as connection:
-        create_tables(connection)
+    create_gradebook(course)
     with Gradebook(course.layout.db_url) as book, book.db.no_autoflush:
         book.add_assignment(week)
         book.add_notebook(week, week)
