@@ -103,4 +103,4 @@ def test_the_button_is_confined_and_fair_and_export_gives_no_false_zero(course, 
     command(course.root, "nbgrader", "export")
     with (course.root / "grades.csv").open() as file:
         scores = {row["student_id"]: row["score"] for row in csv.DictReader(file)}
-    assert scores == {"peeks": str(results["peeks"].points), "damaged": ""}
+    assert scores == {"peeks": "", "damaged": ""}  # the first needs review
