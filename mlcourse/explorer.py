@@ -164,7 +164,7 @@ def yours(
     if outcome.ending is Ending.UNATTEMPTED:
         return nothing, f" Once you have written {name} and run its cell, yours is drawn too."
     if outcome.ending is Ending.ENDLESS:
-        return nothing, f" Your {name} {outcome.trouble}. It is left out until you run its cell again."
+        return nothing, f" Your {name} {outcome.trouble}. It is left out until its own cell is run again."
     if outcome.ending is not Ending.RETURNED:
         return nothing, f" Your {name} {outcome.trouble}."
     if found := wrong_shape(outcome.value, expected):

@@ -10,6 +10,8 @@ from IPython import get_ipython
 
 from mlcourse.attempt import Ending, Function, Outcome, attempt
 
+SECONDS = 3.0  # for one call, while someone waits with a hand on a slider
+
 
 @dataclass
 class Followed:
@@ -24,7 +26,7 @@ class Followed:
 
     def call(self, args: tuple[Any, ...]) -> Outcome:
         self.catch_up()
-        outcome = self.hang or attempt(self.function, args, timed=True)
+        outcome = self.hang or attempt(self.function, args, timed=True, seconds=SECONDS)
         self.hang = outcome if outcome.ending is Ending.ENDLESS else None
         return outcome
 

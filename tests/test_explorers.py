@@ -67,7 +67,7 @@ def test_a_broken_student_function_gets_a_message(name, function):
 
 
 def test_an_endless_student_function_gets_a_message(monkeypatch):
-    monkeypatch.setattr("mlcourse.patience.SECONDS", 0.2)
+    monkeypatch.setattr("mlcourse.following.SECONDS", 0.2)
 
     def ridge(*_):
         while True:
@@ -126,7 +126,7 @@ def test_an_explorer_draws_the_function_as_it_is_now(notebook):
 
 
 def test_a_function_that_hung_is_left_alone_until_it_or_its_helper_changes(notebook, monkeypatch):
-    monkeypatch.setattr("mlcourse.patience.SECONDS", 0.3)
+    monkeypatch.setattr("mlcourse.following.SECONDS", 0.3)
     notebook("calls = []\ndef penalty(y, lam):\n    while True: abs(0)")
     notebook(f"def ridge(X, y, lam):\n    calls.append(lam)\n    return {RIDGE.format('penalty(y, lam)')}")
     names = notebook("explorer = explore.ridge(fit=ridge); display(explorer)")
