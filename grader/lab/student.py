@@ -30,6 +30,8 @@ def student_options(settings: Path) -> list[str]:
     return [
         f"--ServerApp.contents_manager_class={__name__}.Notebooks",
         f"--MappingKernelManager.kernel_manager_class={__name__}.Kernel",
+        "--ServerApp.jpserver_extensions=nbgrader.server_extensions.formgrader=False",
+        "--ServerApp.jpserver_extensions=nbgrader.server_extensions.course_list=False",
     ]
 
 
@@ -76,7 +78,7 @@ class Notebooks(AsyncLargeFileManager):
                 del output.data[WIDGET]
                 if "image/jpeg" not in output.data:
                     cell.outputs.remove(output)
-                note = f"**The controls are off until the notebook runs. {RUN_ALL}.**"
+                note = f"**{RUN_ALL} to bring back the controls.**"
                 cell.outputs.insert(0, new_output("display_data", {"text/markdown": note}))
 
     async def _live_widgets(self, path: str) -> Any:
