@@ -123,7 +123,8 @@ def test_the_stored_fits_match_fresh_ones():
     np.testing.assert_allclose(stored.predictions, s.P_val, atol=0.02)  # near ties among neighbours
     np.testing.assert_array_equal(stored.known, np.flatnonzero(s.well_known))
     np.testing.assert_allclose(stored.factors, s.V[stored.known], atol=1e-5)
-    np.testing.assert_allclose(stored.base, (s.mu + s.film_biases)[stored.known])
+    mu, film_biases, _ = s.film_model()
+    np.testing.assert_allclose(stored.base, (mu + film_biases)[stored.known])
     U, V = s.factorise(s.train, s.residuals, stored.ks[1], stored.lams[3])
     fresh = s.rmse(s.validation.stars, s.base + s.corrections(U, V, s.validation))
     assert stored.errors[1, 3, 1] == pytest.approx(fresh)
@@ -140,7 +141,7 @@ def test_the_data_and_the_baseline():
         WEEK,
         f"{1 - len(everything.stars) / np.prod(s.SHAPE):.0%} blank",
         f"{sum(s.SHAPE) * s.K:,} numbers to {len(s.train.stars):,} ratings",
-        f"from {s.rmse(s.validation.stars, s.mu):.3f} to {s.results['validation']['biases']:.3f}",
+        f"from {s.rmse(s.validation.stars, s.train.stars.mean()):.3f} to {s.results['validation']['biases']:.3f}",
     )
 
 
