@@ -5,6 +5,7 @@ session, and so could start programs outside all confinement.
 """
 
 import re
+from collections.abc import Iterable, Iterator
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,11 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 from nbgrader.coursedir import CourseDirectory
 
+from grader.authoring.master import Master, Role, read_masters
 from grader.course import Course
 from grader.engine.standings import read_standings
 from grader.errors import CourseError
 from grader.pages.markup import MATH_ATTRIBUTES, MATH_TAGS, markdown, sentence
-from grader.pages.outline import Answer, read_answers
 from grader.pages.pictures import split_pictures
 
 _PICTURES = ("image/png", "image/jpeg")
@@ -77,28 +78,27 @@ class ShowGuides(Preprocessor):
         layout = CourseDirectory(config=self.config)
         course = Course(Path(layout.root), self.config, layout)
         week, student, name = (resources[key] for key in ("assignment_id", "student", "notebook_id"))
-        guides, cells = read_answers(course.source(week) / f"{name}.ipynb"), []
-        for cell in notebook.cells:
-            cells.append(cell)
-            guide = guides.get((name, cell.metadata.get("nbgrader", {}).get("grade_id")), Answer())
-            if cell.cell_type == "markdown" and (text := _MARKER.sub("", guide.text).strip()):
-                cells.append(new_markdown_cell(_GUIDE.format(text), metadata={"pictures": guide.pictures}))
-        notebook.cells = cells
-        resources["causes"] = [sentence(cause) for cause in _causes(course, week, student)]
+        try:
+            notebook.cells = list(_with_guides(notebook.cells, read_masters(course, week), name))
+            students = read_standings(course, week).students
+            causes = [cause for each in students if each.student == student for cause in each.causes]
+        except (CourseError, OSError) as error:  # a slip in deadlines.toml, say, need not stop marking
+            causes = [str(error)]
+        resources["causes"] = list(map(sentence, causes))
         for key in ("first_name", "last_name"):  # nbgrader's template would take them for HTML
             resources[key] = escape(resources[key] or "")
         return notebook, resources
 
 
-def _causes(course: Course, week: str, student: str) -> list[str]:
-    try:
-        students = read_standings(course, week).students
-    except (
-        CourseError,
-        OSError,
-    ) as error:  # such as a slip in deadlines.toml, which need not stop the marking
-        return [str(error)]
-    return [cause for each in students if each.student == student for cause in each.causes]
+def _with_guides(cells: list[NotebookNode], masters: Iterable[Master], name: str) -> Iterator[NotebookNode]:
+    """The cells of the notebook `name`, with the instructor's own answer after each written one."""
+    answers = {slot.grade_id: slot for m in masters if m.name == name for slot in m.having(Role.ANSWER)}
+    for cell in cells:
+        yield cell
+        slot = answers.get(cell.metadata.get("nbgrader", {}).get("grade_id"))
+        if slot and slot.kind == "markdown" and (guide := _MARKER.sub("", slot.solution).strip()):
+            text, pictures = split_pictures(guide, slot.cell.get("attachments", {}))
+            yield new_markdown_cell(_GUIDE.format(text), metadata={"pictures": pictures})
 
 
 def _inert(data: NotebookNode) -> NotebookNode:

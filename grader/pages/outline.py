@@ -1,16 +1,14 @@
 """Read a week's questions as students were given them, and a student's answers.
 
-Text comes only from the handed-out notebook and from answer cells, never from a test or the solutions.
+Text comes only from cells as they are handed out and from answers, never from a test or a solution.
 """
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from grader.authoring.lesson import has_lesson
+from grader.authoring.master import Role, read_masters
 from grader.course import Course
 from grader.gradebook.marks import Cell
 from grader.pages.pictures import Pictures, split_pictures
@@ -47,38 +45,33 @@ class Outline:
 
 
 def notebook_names(course: Course, week: str) -> list[str]:
-    """The names of a week's notebooks, without running its lesson."""
-    source = course.source(week)
-    files = [] if has_lesson(source) else sorted(source.glob("*.ipynb"))
-    return [file.stem for file in files] or [week]
+    return read_outline(course, week, ()).names
 
 
 def read_outline(course: Course, week: str, graded: Iterable[Cell]) -> Outline:
     """The week's title and questions. `graded` are the cells that have points in the gradebook."""
-    left, names = dict.fromkeys(graded), notebook_names(course, week)
-    title, questions = week, list[Question]()
-    for notebook in names:
-        # Where nothing was handed out, the instructor's copy gives the order of the cells, and no text.
-        cells = _cells(course.release(week) / f"{notebook}.ipynb") or [
-            stored | {"source": ""} for stored in _cells(course.source(week) / f"{notebook}.ipynb")
-        ]
-        prompt, current = "", None
-        for number, stored in enumerate(cells):
-            kind, source, role = stored["cell_type"], "".join(stored["source"]), _role(stored)
-            if (number, kind, len(names)) == (0, "markdown", 1) and (heading := re.match("# (.+)", source)):
-                title = heading[1]
-            cell, asks = (notebook, role.get("grade_id", "")), role.get("solution") or role.get("task")
-            # A test belongs to the code answer above it. Without one it is a question by itself.
-            if asks or (cell in left and not (current and current.is_code)):
-                name = f"{notebook}: {cell[1]}" if len(names) > 1 else cell[1]
-                current = Question(cell, name, kind == "code", source if role.get("task") else prompt)
-                current.starter = source if role.get("solution") else ""
-                questions.append(current)
-            if current and cell in left:
-                current.graded.append(cell)
-                del left[cell]
-            prompt = source if kind == "markdown" and not asks else ""
-    return Outline(title, names, questions + [Question(cell, cell[1], graded=[cell]) for cell in left])
+    masters, title, questions = read_masters(course, week), week, dict[Cell, Question]()
+    owners: dict[Cell, Cell] = {}  # each test's answer
+    for master in masters:
+        above = ""  # the prose just before a cell
+        for slot in master.slots:
+            cell, text = (master.name, slot.grade_id), slot.handed_out
+            name = ": ".join(cell) if len(masters) > 1 else slot.grade_id
+            if (len(masters), slot.number, slot.kind) == (1, 0, "markdown") and text.startswith("# "):
+                title = text.splitlines()[0].removeprefix("# ")
+            if slot.role is Role.TEST and slot.answer:
+                owners[cell] = (master.name, slot.answer.grade_id)
+            elif slot.role is Role.ANSWER:
+                questions[cell] = Question(cell, name, slot.kind == "code", above, starter=text)
+            elif slot.points is not None:  # a task, or a test with no answer above it
+                prompt = text if slot.role is Role.FIXED else above
+                questions[cell] = Question(cell, name, slot.kind == "code", prompt)
+            above = text if slot.kind == "markdown" and cell not in questions else ""
+    order = {cell: number for number, cell in enumerate(owners)}
+    for cell in sorted(graded, key=lambda cell: order.get(cell, -1)):
+        # A cell that has left the week stays in the gradebook if it has manual marks.
+        questions.setdefault(owners.get(cell, cell), Question(cell, cell[1])).graded.append(cell)
+    return Outline(title, [master.name for master in masters] or [week], list(questions.values()))
 
 
 def student_answers(course: Course, week: str, student: str, names: Iterable[str]) -> dict[Cell, Answer]:
@@ -89,22 +82,14 @@ def student_answers(course: Course, week: str, student: str, names: Iterable[str
 
 def read_answers(file: Path) -> dict[Cell, Answer]:
     """What stands in a notebook's answer cells."""
-    cells, answers = _cells(file), {}
+    cells, answers = json.loads(file.read_bytes())["cells"] if file.is_file() else [], {}
     # An answer that was written in several cells is joined into one, and its pictures stay with the others.
     attached = {name: forms for stored in cells for name, forms in stored.get("attachments", {}).items()}
     for stored in cells:
-        if (role := _role(stored)).get("solution"):
+        if (role := stored["metadata"].get("nbgrader", {})).get("solution"):
             text, pictures = "".join(stored["source"]).strip("\n"), Pictures()
             if stored["cell_type"] == "markdown":
                 text, pictures = split_pictures(text, attached | stored.get("attachments", {}))
             text = text[:MAX_ANSWER] + "\n[cut short]" * (len(text) > MAX_ANSWER)
             answers[file.stem, role.get("grade_id", "")] = Answer(text, pictures)
     return answers
-
-
-def _cells(file: Path) -> list[dict[str, Any]]:
-    return json.loads(file.read_bytes())["cells"] if file.is_file() else []
-
-
-def _role(cell: dict[str, Any]) -> dict[str, Any]:
-    return cell.get("metadata", {}).get("nbgrader", {})
