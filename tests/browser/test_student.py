@@ -18,6 +18,7 @@ from support.browser import (
 from support.lessons import COURSE, WEEKS, lesson
 
 from grader.authoring.notebooks import notebook_of
+from grader.lab.student import WIDGET
 
 pytestmark = needs_browser
 
@@ -116,7 +117,6 @@ def next_morning(folder):
         explorer = go_to(page, "demo-01")
         expect(explorer).to_contain_text("Choose Run → Run All Cells")
         expect(explorer.locator("img")).to_be_visible()
-        assert page.get_by_text("model not found").count() == 0
         screenshot(page, "reopened")
 
         check = go_to(page, "test_mse")
@@ -125,6 +125,11 @@ def next_morning(folder):
         expect(check).to_contain_text(re.compile("`check` comes from a cell above.*Run All Cells", re.S))
         expect(check).not_to_contain_text("Traceback")
         screenshot(page, "undefined")
+
+        # A widget that its kernel does not hold is shown as "model not found". This kernel is a new one.
+        sent = page.request.get(address.replace("/?", f"/api/contents/{WEEK}/{WEEK}.ipynb?")).text()
+        assert "image/jpeg" in sent and WIDGET not in sent
+        assert WIDGET in (folder / "work" / WEEK / f"{WEEK}.ipynb").read_text(encoding="utf-8")
 
 
 def test_long_lines_wrap_in_a_small_window_and_an_exchange_can_be_fetched_from(tmp_path):
