@@ -27,9 +27,7 @@ from grader.settings import MB
 SPARE_MB = 130  # for the libraries that a student's notebook adds to the zygote, and for judging
 SPARE_SHARE = 0.1  # of Gradescope's time, for starting and for writing the results
 # Where one worker could leave hidden cases for the next to print. They are closed only in the container.
-SHARED = (
-    ["/tmp", "/var/tmp", "/dev/shm", "/dev/mqueue", "/run/lock"] if Path.cwd() == Path("/autograder") else []
-)
+SHARED = ["/tmp", "/dev/shm", "/dev/mqueue", "/run/lock"] if Path.cwd() == Path("/autograder") else []
 _TEXT = {"output_format": "text", "test_output_format": "text", "test_name_format": "text"}
 
 
@@ -52,9 +50,7 @@ def _grade(home: Path, runner: LocalRunner) -> dict[str, Any]:
     has_hidden_tests = any(slot.has_hidden_tests for master in assignment.masters for slot in master.slots)
     environment = _strictest(assignment.environment, runner, may_use_network=not has_hidden_tests)
     if not environment:
-        return _not_graded(
-            "this container cannot confine its code, so your instructor will grade it elsewhere"
-        )
+        return _not_graded("this container cannot confine its code, so please tell your instructor")
     if environment.user:
         _close_to_others(home, readable)
     room = _free_mb(options["memory_mb"])

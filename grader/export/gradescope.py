@@ -31,7 +31,8 @@ apt-get update && apt-get install -y python3-pip libseccomp2
 python3 -m pip install --target /opt/uv uv==0.14.0
 /opt/uv/bin/uv venv --managed-python --python {python.major}.{python.minor} /opt/mlcourse
 /opt/uv/bin/uv pip install --compile-bytecode --python /opt/mlcourse -r requirements.txt --excludes unused.txt
-find / -xdev -path /tmp -prune -o -perm -o+w ! -type l -exec chmod o-w {{}} +
+# Leave no place where one run of a student's code could put a note for the next.
+find / -xdev -path /tmp -prune -o -perm -o+w -type f,d -exec chmod o-w {{}} +
 # Notebooks find the readable folders at the paths that they have on the instructor's computer.
 link() {{ [ -e "$2" ] || {{ mkdir -p "$(dirname "$2")" && ln -s "$PWD/$1" "$2"; }}; }}
 """
@@ -67,11 +68,9 @@ def write_autograder(course: Course, week: str, output: Path, memory_mb: int, mi
         archive.writestr("options.json", json.dumps(options))
         archive.writestr("requirements.txt", _requirements(_imported(assignment, files)))
         archive.writestr("unused.txt", "\n".join(UNUSED))
-        trees = {
-            "course": copy_week(course, week, Path(folder)).root,
-            "packages/mlcourse_files/datasets": DATASETS,
-        }
-        trees |= {f"packages/{package}": top / package for package in ("grader", "mlcourse")}
+        trees = {f"packages/{package}": top / package for package in ("grader", "mlcourse")}
+        trees["packages/mlcourse_files/datasets"] = DATASETS
+        trees["course"] = copy_week(course, week, Path(folder)).root
         for name, path in (files | _files_of(trees)).items():
             archive.write(path, name)
     return sum(slot.points or 0 for m in assignment.masters for slot in m.having(Role.TEST))
@@ -83,22 +82,18 @@ def _readable(course: Course, assignment: Assignment) -> dict[str, Path]:
     for number, folder in enumerate(map(Path, map(os.path.normpath, environment.settings.readable))):
         for part in readable_paths([folder], environment.private):
             path = folder / part.relative_to(folder.resolve())
-            inside = path.is_relative_to(course.root)
-            name = (
-                Path("course", path.relative_to(course.root))
-                if inside
-                else Path(f"readable{number}", path.name)
-            )
-            found[name.as_posix()] = path
+            if path.is_relative_to(course.root):
+                found[f"course/{path.relative_to(course.root).as_posix()}"] = path
+            else:
+                found[f"readable{number}/{path.name}"] = path
     return found
 
 
 def _files_of(trees: dict[str, Path]) -> dict[str, Path]:
     files = {name: path for name, path in trees.items() if path.is_file()}
     for prefix in sorted(trees.keys() - files.keys()):
-        files |= {
-            f"{prefix}/{name}": path for name, path in list_files(trees[prefix], ["__pycache__"]).items()
-        }
+        for name, path in list_files(trees[prefix], ["__pycache__"]).items():
+            files[f"{prefix}/{name}"] = path
     return files
 
 
@@ -126,9 +121,7 @@ def _requirements(packages: set[str]) -> str:
             pins[name] = str(wanted.specifier).replace(">=", "==")
             continue
         pins[name] = f"=={installed.version.partition('+')[0]}"  # PyPI has no local versions, such as +cpu
-        for each in map(Requirement, installed.requires or []):
-            if not each.marker or any(
-                each.marker.evaluate(_LINUX | {"extra": e}) for e in wanted.extras or [""]
-            ):
-                waiting.append(each)
+        systems = [_LINUX | {"extra": extra} for extra in wanted.extras or [""]]
+        required = map(Requirement, installed.requires or [])
+        waiting += [each for each in required if not each.marker or any(map(each.marker.evaluate, systems))]
     return "".join(f"{name}{pin}\n" for name, pin in sorted(pins.items()) if name != "mlcourse")

@@ -38,9 +38,11 @@ class Confinement:
         self.version = abi.ABIVersion(0) if self.user else landlock.get_abi_version()
         extra = list(readable_paths(self.settings.readable, environment.private))
         paths = {*readable_paths(installed_paths(), environment.private), *extra}
-        self.rules = {path: _READ if path.is_dir() else _READ_FILE for path in paths}
+        self.rules = {str(path): _READ if path.is_dir() else _READ_FILE for path in paths}
         samples = [Path(np.__file__), Path(__file__), *map(_first_file, [DATASETS, *extra])]
-        self.samples = [path.resolve() for path in samples if os.access(path, os.R_OK) and path.is_file()]
+        self.samples = [
+            str(path.resolve()) for path in samples if os.access(path, os.R_OK) and path.is_file()
+        ]
         self.filters = None if self.settings.unconfined else syscalls.Filters(self.version)
         standins.install(self.version)
 
@@ -48,7 +50,8 @@ class Confinement:
         """Give up this process's rights for good. Returns the seccomp listener, if it has one."""
         held = psutil.Process().memory_info().data
         with suppress(OSError):  # if the machine runs out of memory, the kernel ends a worker first
-            Path("/proc/self/oom_score_adj").write_text("1000")
+            os.write(descriptor := os.open("/proc/self/oom_score_adj", os.O_WRONLY), b"1000")
+            os.close(descriptor)
         set_no_new_privs()
         if self.user:
             _become(self.user, scratch)
@@ -72,29 +75,29 @@ class Confinement:
         others = abi.get_supported_net(self.version), abi.get_supported_scope(self.version)
         ruleset = landlock.create_ruleset(landlock.RulesetAttr(handled, *others))
         own = {
-            scratch: ~_DEVICES,
-            Path("/proc/self"): _READ,
-            Path(os.devnull): AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE,
+            str(scratch): handled & ~_DEVICES,
+            "/proc/self": _READ,
+            os.devnull: handled & (AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE),
         }
-        for path, access in [*self.rules.items(), *own.items()]:
+        for path, access in (self.rules | own).items():
             descriptor = os.open(path, os.O_PATH)
-            landlock.add_rule(ruleset, landlock.PathBeneathAttr(access & handled, descriptor))
+            landlock.add_rule(ruleset, landlock.PathBeneathAttr(access, descriptor))
             os.close(descriptor)
         landlock.restrict_self(ruleset, None)
         os.close(ruleset)
 
     def _try_files(self, scratch: Path) -> None:
-        """Read packages and data, and write a file: some file systems accept the rules, then deny all."""
+        """Open packages, data and the scratch folder: some file systems accept the rules, then deny all."""
         try:
-            for path in self.samples:
-                with path.open("rb", buffering=0) as file:
-                    file.read(1)
-            (path := scratch / "trial").touch()
-            path.unlink()
-        except PermissionError:
+            for sample in self.samples:
+                os.read(descriptor := os.open(sample, os.O_RDONLY), 1)
+                os.close(descriptor)
+            os.close(os.open(scratch, os.O_RDONLY))
+        except PermissionError as error:
+            path = Path(error.filename or sample)
             if self.user:
                 advice = f"Let the user {self.user} open it."
-            elif path.parent == scratch:
+            elif path == scratch:
                 advice = "Landlock does not work on its file system. Set TMPDIR to a folder on a Linux disk."
             elif any(map(path.is_relative_to, self.rules)):
                 advice = (
