@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from grader.authoring.master import Role, Slot, squeezed
@@ -14,7 +14,7 @@ from grader.sandbox.jobs import EngineFailure, Environment
 _READABLE = "c.Grading.readable lets students' code read more folders"
 # Errors that the same code may not meet on the student's computer, and what the marker is told of each.
 _OF_THIS_MACHINE = {
-    r"\bImportError\b": "an import that fails here",
+    r"\bImportError\b(?!: Missing optional|: `Import)": "an ImportError, perhaps from another version of a package",
     r"\b(URLError|ConnectionError|gaierror)\b": "the network, which only c.Grading.unconfined allows",
     r"\bPermissionError\b|Permission denied": f"something that confinement denies: {_READABLE}",
     r"\bFileNotFoundError\b.*'/": f"a file outside the notebook's folder: {_READABLE}",
@@ -22,7 +22,11 @@ _OF_THIS_MACHINE = {
     r"File too large": "the limit on a file's size, which c.Grading.file_mb sets",
     r"can't start new thread|\bBlockingIOError\b": "the limit on processes, which c.Grading.processes sets",
 }
-_MISSING = re.compile(r"\bModuleNotFoundError\b(?:: No module named '([\w.]+)')?")
+# The second line has the two ways in which pandas says it.
+_MISSING = re.compile(
+    r"ModuleNotFoundError\b(?:: No module named '([\w.]+)')?"
+    r"|ImportError: (?:Missing optional dependency '|`Import )([\w.-]+)"
+)
 _UPWARDS = re.compile(r"(?<![\w./])(?:\./)?(?:\.\./)+[\w./-]*")
 
 
@@ -31,9 +35,8 @@ def about_lost_marks(
 ) -> Iterator[str]:
     """Doubts about a test that lost marks. One cause gives the same sentence for every test."""
     involved = range(at + 1) if lacks_a_name(cause) else (notebook.place(slot.answer), at)
-    errors = "\n".join([cause, *(each for n in involved for each in _errors(notebook, n))])
     sources = [cell.source for cell in notebook.cells[: at + 1] if cell.kind == "code"]
-    for trouble in _troubles(notebook, environment, errors, sources):
+    for trouble in _troubles(notebook, environment, involved, sources, cause):
         yield f"marks were lost to {trouble}"
     if slot.answer and not slot.exercise:
         below = notebook.own_below(at)
@@ -41,23 +44,31 @@ def about_lost_marks(
             yield f"{name} lost marks at its test, and is written again further down"
 
 
-def _errors(notebook: Executed, at: int) -> list[str]:
-    error = notebook.error(at)
-    return notebook.passed_over(at) + ([f"{error['ename']}: {error['evalue']}"] if error else [])
+def _errors(notebook: Executed, places: Iterable[int]) -> str:
+    """The errors of these cells, one on each line."""
+    lines = []
+    for at in places:
+        lines += notebook.passed_over(at)
+        lines += [f"{error['ename']}: {error['evalue']}"] if (error := notebook.error(at)) else []
+    return "\n".join(lines)
 
 
-def _troubles(notebook: Executed, environment: Environment, errors: str, sources: list[str]) -> list[str]:
+def _troubles(
+    notebook: Executed, environment: Environment, places: Sequence[int], sources: list[str], cause: str = ""
+) -> list[str]:
     """What this machine lacks or forbids. A path is also sought in the code, as `glob` fails in silence."""
+    errors = f"{cause}\n{_errors(notebook, places)}"
+    quotable = cause + _errors(notebook, (at for at in places if at < notebook.first_hidden))
     found = [
         f"the package `{module}`, which is not installed here"
-        if module and (is_imported(module, notebook) or notebook.first_hidden == len(notebook.cells))
+        if module and (module in re.findall(r"[\w.-]+", quotable) or is_imported(module, notebook))
         else "a package that is not installed here"
-        for module in _MISSING.findall(errors)
+        for module in map("".join, _MISSING.findall(errors))
     ]
     paths = [path for text in [errors, *sources] if "../" in text for path in _UPWARDS.findall(text)]
     folders = filter(None, (_forbidden_folder(path, environment) for path in paths))
     found += [
-        f"the folder {folder}, which confinement hides: add it to c.Grading.readable" for folder in folders
+        f"the folder {folder}, which confinement hides: c.Grading.readable can allow it" for folder in folders
     ]
     return found + [trouble for pattern, trouble in _OF_THIS_MACHINE.items() if re.search(pattern, errors)]
 
@@ -92,8 +103,8 @@ def about_setup(notebook: Executed, environment: Environment) -> Iterator[str]:
         if not slot or slot.role is not Role.SETUP:
             untouched &= bool(slot and squeezed(cell.source) == squeezed(slot.handed_out))
             continue
-        errors = "\n".join(_errors(notebook, at))
-        troubles = _troubles(notebook, environment, errors, [cell.source]) if errors else []
+        errors = _errors(notebook, [at])
+        troubles = _troubles(notebook, environment, [at], [cell.source]) if errors else []
         if troubles and not untouched:
             yield f"marks were lost to {troubles[0]}"
         elif troubles or at in notebook.run.stops or errors.startswith("FileNotFoundError"):

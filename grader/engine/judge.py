@@ -49,6 +49,7 @@ def judge(
         if test.points < test.max_points and test.cause != NOT_ATTEMPTED:
             test = replace(test, cause=full_cause(notebook, at, slot, test.cause))
             judged.doubts += doubts.about_lost_marks(notebook, environment, at, slot, test.cause)
+            judged.doubts += [trials[name].doubt] if name and trials[name].doubt else []
         judged.tests.append(test)
     if any(test.points < test.max_points for test in judged.tests):
         judged.doubts += [*doubts.about_setup(notebook, environment), *doubts.about_stops(notebook)]

@@ -31,16 +31,18 @@ def notebook_file(restored: Restored) -> dict[str, bytes]:
     for at, cell in enumerate(restored.cells):
         slot = cell.slot
         stored = {
-            "id": f"cell-{at + 1}",
+            "id": slot.released["id"] if slot and "id" in slot.released else f"cell-{at + 1}",
             "cell_type": cell.kind,
             "metadata": slot.released["metadata"] if slot else {},
-            "source": slot.handed_out if slot and slot.role in (Role.TEST, Role.FIXED) else cell.source,
+            "source": slot.handed_out
+            if slot and slot.role in (Role.TEST, Role.SETUP, Role.FIXED)
+            else cell.source,
         }
         if cell.kind == "code":
             stored |= {"execution_count": None, "outputs": []}
         elif cell.attachments:
             stored["attachments"] = cell.attachments
-        cells.append(stored | ({"id": slot.released["id"]} if slot and "id" in slot.released else {}))
+        cells.append(stored)
     notebook = {"cells": cells, "metadata": restored.master.metadata, "nbformat": 4, "nbformat_minor": 5}
     return {f"{restored.master.name}.ipynb": json.dumps(notebook).encode()}
 

@@ -6,7 +6,7 @@ notebook as it stands further down, and with solutions in place of the earlier e
 
 import builtins
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,7 @@ class Trial:
     # Earlier exercises whose solutions changed its results. If there are any, only the points are kept.
     helpers: tuple[str, ...] = ()
     helpers_pass: bool = False  # the student's own versions of them
+    doubt: str = ""  # why a retry that was stopped may not show what the function can do
 
 
 def try_exercises(
@@ -51,7 +52,10 @@ def try_exercises(
         name = answer.exercise
         if name in first and first[name].points < _maximum(assignment.schemes[name]):
             own_calls = [call for call in calls if call.name == name]
-            best[name] = _Retries(assignment, restored, answer, own_calls, job, run, run_job).best(first)
+            retries = _Retries(assignment, restored, answer, own_calls, job, run, run_job)
+            best[name] = retries.best(first)
+            if stop := next((each for each in retries.stops if each.doubt), None):
+                best[name] = replace(best[name], doubt=f"a retry of `{name}` {stop.cause}, but {stop.doubt}")
     return best
 
 
@@ -66,6 +70,7 @@ class _Retries:
     job: Job
     run: Run
     run_job: RunJob
+    stops: list[Stop] = field(default_factory=list)  # of the retries so far
 
     def best(self, first: dict[str, Trial]) -> Trial:
         name, test = self.answer.exercise, self.calls[0].index
@@ -91,8 +96,8 @@ class _Retries:
             vars(builtins),
             *(names_in(step.source).functions | names_in(step.source).imported for step in run),
         )
-        progress = [at for at, c in enumerate(cells) if at > start and "check.progress(" in c.source]
-        for end in [*progress[-2:], len(cells)]:
+        progress = [at for at, c in enumerate(cells) if c.kind == "code" and "check.progress(" in c.source]
+        for end in [*(at for at in progress[-2:] if at > start), len(cells)]:
             between = [step for step in run if start < step.index < end]
             # Any cell of the student's may change a global variable, or define one in a way that we cannot read.
             if any(names_in(s.source).binds & {"*", *needed} or (s.own and needed - fixed) for s in between):
@@ -130,18 +135,18 @@ class _Retries:
         return max((self._try([replace(each, form=())], each.name).points for each in alike), default=0.0)
 
     def _solution(self, answer: Slot) -> UseSolution:
-        master = self.restored.master
-        above = [
-            s
-            for s in master.having(Role.SETUP, Role.ANSWER)
-            if s.kind == "code" and s.number <= answer.number
-        ]
-        needed = needed_for([answer.exercise], [slot.solution for slot in above])
-        sources = tuple(slot.solution for slot in above if names_in(slot.solution).binds & needed)
+        """The step that defines an exercise's solution, with the cells above it that it needs."""
+        slots = self.restored.master.having(Role.SETUP, Role.ANSWER)
+        above = [slot.solution for slot in slots if slot.kind == "code" and slot.number <= answer.number]
+        needed, sources = needed_for([answer.exercise], above), list[str]()
+        for source in reversed(above):
+            if names_in(source).binds & needed:
+                sources.insert(0, source)
+                needed |= needed_for(names_in(source).uses, above)
         place = next(
             s.index for s in self.job.steps if isinstance(s, CallFunction) and s.name == answer.exercise
         )
-        return UseSolution(index=place, secret=True, name=answer.exercise, sources=sources)
+        return UseSolution(index=place, secret=True, name=answer.exercise, sources=tuple(sources))
 
     def _cells(self, end: int) -> list[RunCell]:
         return [step for step in self.run.steps if isinstance(step, RunCell) and step.index < end]
@@ -149,6 +154,7 @@ class _Retries:
     def _try(self, steps: Sequence[Step], function: str = "") -> Trial:
         calls = [replace(call, name=function or call.name) for call in self.calls]
         run = self.run_job(replace(self.job, steps=(*steps, *calls)))
+        self.stops.extend(run.stops.values())
         return _read(self.assignment.schemes[self.answer.exercise], run, calls[0].index)
 
 

@@ -4,9 +4,10 @@ import ast
 import builtins
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
 
-from grader.authoring.master import Master, Role
+from grader.authoring.master import Role, Slot
 from grader.authoring.names import calls_in, names_in, needed_for, parse, scope_names
 from grader.engine.restore import Restored
 from grader.sandbox.jobs import Watch
@@ -26,59 +27,69 @@ def is_own(cell: Cell) -> bool:
 
 def watches(restored: Restored, files: dict[str, bytes]) -> dict[int, Watch]:
     """A `Watch` for each plain test, by its place in the notebook."""
-    cells = restored.cells
-    tests = {at: s for at, c in enumerate(cells) if (s := c.slot) and s.role is Role.TEST and not s.exercise}
-    if not tests:
+    master, code = restored.master, {at: c for at, c in enumerate(restored.cells) if c.kind == "code"}
+    if all(slot.exercise for slot in master.having(Role.TEST)):
         return {}
-    locked = [slot.source for slot in restored.master.having(Role.SETUP, Role.TEST)]
-    protected, allowed, instructors = _instructors_names(restored.master)
-    own = [cell.source for cell in cells if cell.kind == "code" and is_own(cell)]
-    text = "\n".join(
-        [*own, *(data.decode(errors="replace") for n, data in files.items() if n.endswith(".py"))]
-    )
-    attributes = _attributes(text) - allowed
-    suspect = _CHANGES_COMPARING.search(text) and not _NOTICES_WATCHING.search("\n".join(locked))
+    rules = _rules(master.slots)
+    modules = [data.decode(errors="replace") for name, data in files.items() if name.endswith(".py")]
+    text = "\n".join([*(cell.source for cell in code.values() if is_own(cell)), *modules])
+    attributes = _attributes(text) - rules.attributes
+    may_equal_everything = rules.may_watch_answers and _CHANGES_COMPARING.search(text)
     found = {}
-    theirs: dict[str, str] = {}  # protected names that the student was the last to define, and how
-    for at, cell in enumerate(cells):
-        if cell.kind == "code" and (defined := names_in(cell.source).binds & protected):
+    theirs: dict[str, str] = {}  # the protected names that the student was the last to define, and how
+    for at, cell in code.items():
+        if defined := names_in(cell.source).binds & rules.protected:
             theirs = {name: how for name, how in theirs.items() if name not in defined}
-            theirs |= {
-                n: how for n, how in _definitions(cell.source).items() if n in defined and is_own(cell)
-            }
-        if at in tests:
-            copied = {name for name, how in theirs.items() if how in instructors}
-            retyped = {
+            if is_own(cell):
+                theirs |= {name: how for name, how in _definitions(cell.source).items() if name in defined}
+        if (slot := cell.slot) and slot.role is Role.TEST and not slot.exercise:
+            copied = {name for name, how in theirs.items() if how in rules.definitions}
+            # A pasted copy of one of our functions would look like the student's own code.
+            pasted = {
                 name for name in copied if theirs[name].startswith(("FunctionDef", "ClassDef", "Assign"))
             }
-            calls = frozenset(
-                call
-                for call in _calls_through_helpers(cell.source, tuple(locked))
-                if call.partition(".")[0] in protected - retyped
-                if not {f".{name}" for name in call.split(".")[1:]} & allowed
-            )
-            answers = names_in(cell.source).uses - restored.master.provided if suspect else None
+            calls = frozenset(call for call in rules.calls[slot] if call.partition(".")[0] not in pasted)
+            answers = names_in(cell.source).uses - master.provided if may_equal_everything else None
             found[at] = Watch(calls, frozenset(attributes | theirs.keys() - copied), answers)
     return found
 
 
-def _instructors_names(master: Master) -> tuple[set[str], set[str], set[str]]:
-    """The names that students must leave alone, the attributes that they may set, and all our definitions.
+@dataclass(frozen=True)
+class _Rules:
+    """What a notebook's students must leave alone. Whatever its solutions change, they may change too."""
 
-    Protected are the builtins, what is imported for students, and the functions of locked cells. What the
-    solutions change, a student may change too.
-    """
+    protected: set[str]  # the builtins, what is imported for them, and the functions of locked cells
+    attributes: set[str]  # those that they may set, each with its dot
+    definitions: set[str]  # the instructor's own, which they may copy
+    calls: dict[Slot, list[str]]  # the protected ones that each test makes
+    may_watch_answers: bool
+
+
+@lru_cache(maxsize=16)
+def _rules(slots: tuple[Slot, ...]) -> _Rules:
+    code = [slot for slot in slots if slot.kind == "code"]
+    locked = [slot for slot in code if slot.role in (Role.SETUP, Role.TEST)]
     protected = set(vars(builtins)) - {"print", "input"}
-    free, attributes, definitions = set[str](), set[str](), set[str]()
-    for slot in (slot for slot in master.slots if slot.kind == "code"):
+    free, attributes = set[str](), set[str]()
+    for slot in code:
         names = names_in(slot.solution)
-        locked = names.functions if slot.role in (Role.SETUP, Role.TEST) else frozenset()
-        protected |= names_in(slot.source).imported | locked
-        free |= names.binds - names.imported - locked
-        definitions.update(_definitions(slot.source).values())
+        functions = names.functions if slot in locked else frozenset()
+        protected |= names_in(slot.source).imported | functions
+        free |= names.binds - names.imported - functions
         if slot.role is Role.ANSWER:
             attributes |= _attributes(slot.solution) | {f".{name}" for name in names.functions}
-    return protected - free, attributes, definitions
+    protected -= free
+    calls = {
+        slot: [
+            call
+            for call in _calls_through_helpers(slot.source, [each.source for each in locked[:number]])
+            if call.partition(".")[0] in protected and attributes.isdisjoint(re.findall(r"\.\w+", call))
+        ]
+        for number, slot in enumerate(locked)
+    }
+    definitions = {how for slot in code for how in _definitions(slot.source).values()}
+    notices = any(_NOTICES_WATCHING.search(slot.source) for slot in locked)
+    return _Rules(protected, attributes, definitions, calls, not notices)
 
 
 def _attributes(source: str) -> set[str]:
@@ -101,8 +112,7 @@ def _definitions(source: str) -> dict[str, str]:
     return found
 
 
-@lru_cache(maxsize=512)
-def _calls_through_helpers(test: str, locked: tuple[str, ...]) -> frozenset[str]:
+def _calls_through_helpers(test: str, locked: list[str]) -> frozenset[str]:
     """What a test calls, itself or through the functions of locked cells."""
     needed = needed_for(names_in(test).uses, locked) | names_in(test).binds
     sources = [test, *(each for each in locked if names_in(each).functions & needed)]

@@ -4,7 +4,7 @@ import json
 from types import SimpleNamespace
 
 import pytest
-from support.courses import at, autograded, grade, lesson_course, lost
+from support.courses import at, autograded, grade, lesson_course, lost, plain_course
 
 from grader.gradebook.results import Status
 from grader.sample import Generator, code_cell
@@ -47,6 +47,36 @@ WITH_HELPER = """\
 def ratio_cut(adjacency, side):
     return half(adjacency[side][:, ~side].sum()) * (1 / side.sum() + 1 / (~side).sum())"""
 HALF = "def half(x):\n    return x / 2"
+SMALL_LESSON = """\
+# Sums
+
+```python setup=true
+from mlcourse import Checker
+
+check = Checker("ps1")
+```
+
+```python exercise="total"
+def total(xs):
+    ### BEGIN SOLUTION
+    return sum(xs)
+    ### END SOLUTION
+```
+
+```python exercise="gains"
+def gains(xs):
+    ### BEGIN SOLUTION
+    return total([x for x in xs if x > 0])
+    ### END SOLUTION
+```
+"""
+SMALL_CHECKS = """\
+from grader.authoring import Exercise, Group
+
+positive = Group("positive", 1, lambda rng, size: (rng.integers(1, 99, 3).tolist(),))
+mixed = Group("mixed", 2, lambda rng, size: ([-1, *rng.integers(1, 99, 3).tolist()],))
+total, gains = Exercise("total", [positive]), Exercise("gains", [positive, mixed])
+"""
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +128,7 @@ def graded(tmp_path_factory, runner):
             ["from operator import *", "half = lambda x: truediv(x, 2)"], ratio_cut=WITH_HELPER
         ),
         "filled_below": notebook(
-            ["halves.append(0.5)"], ratio_cut=f"halves = []\nhalf = lambda x: x * halves[0]\n{WITH_HELPER}"
+            ["factors.append(0.5)"], ratio_cut=f"factors = []\nhalf = lambda x: x * factors[0]\n{WITH_HELPER}"
         ),
         "mended_below": notebook([REACHABLE], reachable=ONE_STEP),
         "spoilt_after_progress": notebook([HALF], ["half = None"], ratio_cut=WITH_HELPER),
@@ -151,6 +181,23 @@ def test_handing_on_to_a_solution_earns_nothing(graded):
     assert of(graded, "hands_on", "strong_components").points == 0
     assert of(graded, "hands_on", "clique_percolation").cause == ""
     assert of(graded, "calls_a_later_one", "weak_components").points == 0
+
+
+def test_cases_that_an_earlier_solution_passes_by_itself_give_no_free_marks(tmp_path, runner):
+    course = plain_course(tmp_path, {}, files={"lesson.md": SMALL_LESSON, "checks.py": SMALL_CHECKS})
+    generator = Generator(course, "ps1")
+    total, hands_on = generator.solved()["total"], "def gains(xs):\n    return total(xs) + 0"
+    answers = {
+        "no_work": {"gains": hands_on},
+        "own_total": {"total": total, "gains": hands_on},
+        "builds_on_it": {"gains": generator.solved()["gains"]},
+    }
+    results = grade(course, "ps1", runner, {name: generator.notebook(each) for name, each in answers.items()})
+    assert {name: results[name].tests[1].points for name in answers} == {
+        "no_work": 0,
+        "own_total": 1,
+        "builds_on_it": 3,
+    }
 
 
 def test_a_worker_gets_only_solutions_of_exercises_before_the_one_that_it_tries(graded):

@@ -9,6 +9,7 @@ from support.courses import ROOT, WEEK, grade, lesson_course, lost
 
 from grader.authoring.build import lesson_weeks
 from grader.authoring.lesson import read_lesson
+from grader.authoring.names import names_in
 from grader.cli import main
 from grader.course import open_course
 from grader.gradebook.results import Status, read_results
@@ -22,7 +23,10 @@ def test_solved_mistaken_and_blank(tmp_path, runner, week):
     course = lesson_course(tmp_path, week)
     generator = Generator(course, week)
     mistakes = {name: next(iter(forms.wrong.items())) for name, forms in generator.forms.items()}
+    solved = generator.solved()
+    helpers = {name for source in solved.values() for name in names_in(source).uses} & generator.forms.keys()
     answers = {
+        "helpers_skipped": {name: source for name, source in solved.items() if name not in helpers},
         "solved": generator.solved(),
         "other_forms": generator.solved()
         | {name: forms.right[-1] for name, forms in generator.forms.items()},
@@ -32,6 +36,7 @@ def test_solved_mistaken_and_blank(tmp_path, runner, week):
     results = grade(course, week, runner, {name: generator.notebook(each) for name, each in answers.items()})
     assert {result.status for result in results.values()} == {Status.GRADED}
     assert lost(results["solved"]) == lost(results["other_forms"]) == {}
+    assert lost(results["helpers_skipped"]).keys() == {f"test_{name}" for name in helpers}
     found = {grade_id: test.mistake for grade_id, test in lost(results["mistaken"]).items()}
     assert found == {f"test_{name}": mistake for name, (mistake, _) in mistakes.items()}
     assert {(test.points, test.cause) for test in results["blank"].tests} == {(0, "not attempted")}
