@@ -64,7 +64,7 @@ class Verdict:
     hint: str = ""
     note: str = ""
     example: Example | None = None
-    explained: bool = False  # the hint accounts for all that is wrong, so there is nothing to search for
+    explained: bool = False  # the hint accounts for all that is wrong, so a search adds little
     helpers: tuple[str, ...] = ()  # exercises that this one calls, and that must be mended first
     pointer: Pointer | None = None
 
@@ -159,19 +159,18 @@ def _known_mistake(
 
 
 def _explains_a_group(key: Key, mistake: KnownMistake, alike: list[bool], right: Sequence[bool]) -> bool:
-    """A second slip, often at an edge, should not hide the first. Three equal wrong values are no chance.
+    """Whether it explains the first group, of ordinary inputs: a second slip at an edge should not hide it.
 
-    Where the two differ, both must be wrong: the mistake's hint may say that the rest is right.
+    Three equal wrong values are no chance. Where the two differ, both must be wrong, because the mistake's
+    hint may say that the rest is right.
     """
     rows = list(zip(key.cases, mistake.outcomes, alike, right))
-    unlike = {case.group for case, _, same, _ in rows if not same}
-    shared = [
-        as_text(theirs.value)
-        for case, theirs, _, ok in rows
-        if case.group not in unlike and not ok and theirs.ending is Ending.RETURNED
-    ]
-    return len({text for text in shared if re.search("[1-9]", text)}) >= 3 and all(
-        same or not ok and difference(key, case, theirs) for case, theirs, same, ok in rows
+    ordinary = [row for row in rows if row[0].group == key.cases[0].group]
+    shared = {as_text(theirs.value) for _, theirs, _, ok in ordinary if not ok}
+    return (
+        all(same for _, _, same, _ in ordinary)
+        and sum(bool(re.search("[1-9]", text)) for text in shared) >= 3
+        and all(same or not ok and difference(key, case, theirs) for case, theirs, same, ok in rows)
     )
 
 

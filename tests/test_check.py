@@ -2,7 +2,9 @@
 
 import contextlib
 import dataclasses
+import json
 import math
+import time
 import warnings
 
 import numpy as np
@@ -11,9 +13,11 @@ import pytest
 from scipy import optimize, sparse
 from sklearn.linear_model import Ridge
 
+from grader.settings import Settings
 from mlcourse import Checker
 from mlcourse.checker import CheckFailed
-from mlcourse.key import Limits
+from mlcourse.files import NOTEBOOKS
+from mlcourse.key import Limits, read_keys
 from mlcourse.verdict import examine
 
 KEYS = Checker("week01-regression").keys
@@ -111,6 +115,71 @@ def test_a_common_error_is_put_into_plain_words(slip, words):
 def test_an_error_is_not_taken_for_another_of_the_same_type():
     key = Checker("week02-classification").keys["predict"]
     assert "shapes do not fit" in examine(key, lambda theta, X: np.append(theta, theta) @ X.T > 0).hint
+
+
+@pytest.mark.parametrize(
+    ("exercise", "function", "mistake"),
+    [
+        ("mse", lambda y, y_hat: ((y_hat - y) ^ 2).sum() / len(y), "wrote a power with a caret"),
+        ("mse", lambda y, y_hat: np.sum((y - y_hat) ** 2) / y.size(), ""),
+        ("ridge", lambda X, y, lam: lam * np.identity(len(X)) + X.T @ X, "sized the identity by the rows"),
+        ("ridge", lambda X, y, lam: X.T @ X * np.identity(len(X)), ""),  # the same shapes, another operation
+        ("ridge", lambda X, y, lam: X.T @ X + y, ""),
+    ],
+)
+def test_an_error_is_a_known_mistake_only_if_it_is_the_same_fault(exercise, function, mistake):
+    assert examine(KEYS[exercise], function).mistake == mistake
+
+
+def test_a_mistake_at_an_edge_is_not_named_for_an_answer_that_is_wrong_everywhere():
+    key = Checker("week02-classification").keys["logistic_loss"]
+
+    def on_paper(theta, X, y, lam, weight=1):
+        p = np.clip(1 / (1 + np.exp(-X @ theta)), 1e-15, 1 - 1e-15)
+        return -np.mean(y * np.log(p) + (1 - y) * np.log(1 - p)) + weight * lam * theta @ theta
+
+    assert examine(key, on_paper).mistake == "clipped the probabilities"
+    assert examine(key, lambda *args: on_paper(*args, weight=1.003)).mistake == ""
+
+
+def test_a_partial_match_says_so_and_shows_an_input_that_it_explains():
+    def mse(y, y_hat):
+        return np.sum((y - y_hat) ** 2) / (2 * len(y)) if len(y) > 1 else 0
+
+    verdict = examine(KEYS["mse"], mse)
+    assert verdict.mistake == "halved the MSE" and verdict.example.case.group == "several rows"
+    assert verdict.hint.endswith("something else goes wrong too, here: a single row.")
+
+
+def test_an_offset_on_one_small_input_is_not_called_a_missing_term():
+    first = KEYS["ridge"].cases[0].args[0]
+    verdict = examine(
+        KEYS["ridge"], lambda X, y, lam: solve(X, y, lam) + (3 if np.array_equal(X, first) else X[0])
+    )
+    assert "On this input, every value is off by +3" in verdict.difference and "term" not in verdict.hint
+    assert "a term added or left out" in told(lambda *args: solve(*args) + 3)
+
+
+def test_all_the_calls_together_have_a_limit():
+    key = dataclasses.replace(KEYS["ridge"], limits=Limits(30, 0.1))
+    assert "too slow" in examine(key, lambda *args: time.sleep(0.03) or solve(*args)).hint
+
+
+def test_a_key_from_before_limits_and_fingerprints_still_works(tmp_path):
+    stored = json.loads((NOTEBOOKS / "week01-regression/checks.json").read_bytes())
+    del stored["limits"]
+    for exercise in stored["exercises"]:
+        del exercise["hints"]
+        for _, _, outcomes in exercise["mistakes"]:
+            outcomes[:] = [outcome[:5] for outcome in outcomes]
+    (tmp_path / "checks.json").write_text(json.dumps(stored))
+    keys = read_keys(tmp_path, "week01-regression")
+    assert examine(keys["ridge"], solve).passed
+    assert "N times too weak" in examine(keys["ridge"], lambda X, y, lam: solve(X, y, lam / len(y))).hint
+    assert examine(keys["mse"], lambda y, y_hat: y.size()).mistake == ""
+    assert (
+        keys["mse"].limits == KEYS["mse"].limits == Limits(Settings().call_seconds, Settings().cell_seconds)
+    )
 
 
 def test_an_endless_loop_ends_in_a_hint_after_one_wait(capsys):
