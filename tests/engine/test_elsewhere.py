@@ -253,7 +253,7 @@ def mse(*args):
 
 
 @as_root
-def test_gradescope_without_landlock_gives_no_hidden_case_away(tmp_path, home, python, week1):
+def test_gradescope_without_landlock_gives_no_hidden_case_or_solution_away(tmp_path, home, python, week1):
     course, note = lesson_course(tmp_path), home.with_suffix(".tmp") / "note"
     note.parent.mkdir()
     note.parent.chmod(0o1777)  # it stands for /tmp
@@ -277,7 +277,14 @@ def test_gradescope_without_landlock_gives_no_hidden_case_away(tmp_path, home, p
             listener.recv(999)
         first_seed = course_secret(home / "source/course")
 
-        assert hand_in(home, upload, 2, python, shared + NO_SECCOMP)["score"] == full_marks
+        # `r_squared` would pass if its worker were sent the solution of `mse`, as it is elsewhere.
+        answers = {
+            "mse": week1.forms["mse"].wrong["summed without averaging"] + spy,
+            "r_squared": "def r_squared(y, y_hat):\n    return 1 - mse(y, y_hat) / np.var(y)",
+        }
+        upload = as_bytes(week1.notebook(week1.solved() | answers))
+        results = hand_in(home, upload, 2, python, shared + NO_SECCOMP)
+        assert list(failed(results)) == ["test_mse", "test_r_squared"]
         assert listener.recv(999) != repr(cases[-1].args).encode()[:999]  # a case of this submission alone
     assert course_secret(home / "source/course") != first_seed
     assert not note.exists()
