@@ -9,6 +9,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from grader.authoring.notebooks import was_edited
+from mlcourse.tutor.written import written_answers
 
 _WEEK_LINK = re.compile(r"^- \[.*\]\(([^/()]+/[^/()]+\.ipynb)\)", re.MULTILINE)
 _ADDED = re.compile(r'<span class="mlcourse-progress">.*?</span>|<p class="mlcourse-progress">.*?</p>\n\n')
@@ -47,7 +48,9 @@ def progress(file: Path) -> str:
         notebook = nbformat.read(file, as_version=4)
         checks = [cell for cell in notebook.cells if _grade_id(cell).startswith("test_")]
         total, passing = len(set(map(_grade_id, checks))), _passing(notebook.cells, checks)
-        empty, edited = len(empty_answers(notebook)), was_edited(notebook)
+        week = notebook.metadata.get("mlcourse", {}).get("week", "")
+        written = written_answers(week, file.parent, {"__session__": file.name}) or []
+        empty, edited = written.count(False), was_edited(notebook)
     except Exception:  # however one notebook is damaged, the page must open
         return "This notebook cannot be read." if file.exists() else ""
     if not total:
@@ -78,11 +81,3 @@ def _grade_id(cell: NotebookNode) -> str:
 
 def _shown(cell: NotebookNode) -> str:
     return "\n".join(output.get("data", {}).get("text/plain", "") for output in cell.get("outputs", []))
-
-
-def empty_answers(notebook: NotebookNode) -> list[str]:
-    return [
-        c.id
-        for c in notebook.cells
-        if c.cell_type == "markdown" and c.source.strip() in ("", "YOUR ANSWER HERE") and _grade_id(c)
-    ]
