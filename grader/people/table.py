@@ -48,30 +48,30 @@ def read_table(file: Path, is_header: Callable[[set[str]], bool], expected: str)
     """The rows below the first that `is_header` accepts. `expected` says what to give if there is none."""
     if file.stat().st_size > MAX_BYTES:
         raise CourseError(f"{file.name} is larger than {MAX_BYTES // 1_000_000} MB, which no roster is.")
+    texts = _sheets_as_text(file) if zipfile.is_zipfile(file) else [decoded(file.read_bytes())]
     try:
-        text = _sheet_as_text(file) if zipfile.is_zipfile(file) else decoded(file.read_bytes())
-        lines = io.StringIO(text, newline=None).readlines()
-        for start, line in enumerate(lines[:HEADER_WITHIN]):
-            splits = {
-                s: next(csv.reader([line], delimiter=s, skipinitialspace=True), []) for s in _SEPARATORS
-            }
-            separator = max(splits, key=lambda each: len(splits[each]))
-            if is_header(set(map(heading, splits[separator]))):
-                return _table(file.name, lines, start, separator)
+        for lines in (io.StringIO(text, newline=None).readlines() for text in texts):
+            for start, line in enumerate(lines[:HEADER_WITHIN]):
+                splits = [
+                    (next(csv.reader([line], delimiter=s, skipinitialspace=True), []), s) for s in _SEPARATORS
+                ]
+                titles, separator = max(splits, key=lambda split: len(split[0]))
+                if is_header(set(map(heading, titles))):
+                    return _table(file.name, lines, start, separator)
     except csv.Error as error:
         raise CourseError(f"{file.name} is not a CSV file: {error}.") from error
     raise CourseError(f"{file.name} has no row of column titles that mlcourse knows. {expected}")
 
 
-def _sheet_as_text(file: Path) -> str:
-    """The first sheet of an Excel workbook, as CSV."""
+def _sheets_as_text(file: Path) -> list[str]:
+    """Each sheet of an Excel workbook, as CSV."""
     import pandas as pd
 
     try:
-        sheet = pd.read_excel(file, header=None, dtype=str, keep_default_na=False, engine="openpyxl")
+        sheets = pd.read_excel(file, None, header=None, dtype=str, keep_default_na=False, engine="openpyxl")
     except Exception as error:  # openpyxl's errors share no base class
         raise CourseError(f"{file.name} cannot be read as an .xlsx workbook. Save it as CSV.") from error
-    return str(sheet.to_csv(header=False, index=False))
+    return [sheet.to_csv(header=False, index=False) for sheet in sheets.values()]
 
 
 def _table(name: str, lines: list[str], above: int, separator: str) -> Table:

@@ -146,6 +146,7 @@ def test_a_roster_as_excel_saves_it(form, canvas):
     text, file = CANVAS.replace("Quill, Ada", "Quill, Zoë"), canvas.root / f"roster.{form}"
     if form == "xlsx":
         book = openpyxl.Workbook()
+        book.active = book.create_sheet("After an empty sheet")
         for row in csv.reader(text.splitlines()):
             book.active.append([float(cell) if cell[:1].isdigit() else cell or None for cell in row])
         book.save(file)
