@@ -15,7 +15,7 @@ from nbgrader.plugins import ExportPlugin
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from grader.course import Course
-from grader.engine.autograded import as_notebook
+from grader.engine.autograded import as_notebook, for_students, write_autograded
 from grader.engine.grading import grade_submission, not_graded
 from grader.engine.outputs import error
 from grader.engine.pipeline import Prepared, name_students, prepare_week
@@ -97,7 +97,9 @@ class SubmissionReader(NotebookExporter):
             if self._alone:
                 self._runner.close()
             self._record(graded)
-            self._graded = (week, student), shown.notebooks
+            # nbgrader goes on to write each notebook there itself.
+            write_autograded(self.course, week, student, shown.notebooks, shown.files, writable=True)
+            self._graded = (week, student), for_students(shown.notebooks)
         return self._graded[1].get(name)
 
     def _record(self, graded: Graded) -> None:
@@ -118,6 +120,7 @@ class ConfinedExecute(NbGraderPreprocessor):
         week, student, name = (resources["nbgrader"][key] for key in ("assignment", "student", "notebook"))
         if notebook := reader.graded_notebook(week, student, name):
             return from_dict(notebook), resources
+        nb = from_dict(for_students({name: nb})[name])
         for cell in nb.cells:
             if cell.cell_type == "code":
                 cell.outputs = [from_dict(error("Missing", f"{name}.ipynb was not handed in"))]

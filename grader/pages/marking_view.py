@@ -13,12 +13,13 @@ from typing import Any
 import nh3
 from jinja2 import pass_context
 from nbconvert.preprocessors import Preprocessor
-from nbformat import NotebookNode
+from nbformat import NotebookNode, from_dict
 from nbformat.v4 import new_markdown_cell
 from nbgrader.coursedir import CourseDirectory
 
 from grader.authoring.master import Master, Role, read_masters
 from grader.course import Course
+from grader.engine.autograded import markers_notebook
 from grader.engine.standings import read_standings
 from grader.errors import CourseError
 from grader.pages.markup import MATH_ATTRIBUTES, MATH_TAGS, markdown, sentence
@@ -70,7 +71,7 @@ class Defuse(Preprocessor):
 
 
 class ShowGuides(Preprocessor):
-    """Adds what only a marker may see: the model answers, and why a submission's mark is held."""
+    """Adds what only a marker may see: hidden tests and their output, model answers, and why a mark is held."""
 
     def preprocess(self, notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
         if "submission_id" not in resources:  # some other page than the Formgrader's
@@ -78,6 +79,8 @@ class ShowGuides(Preprocessor):
         layout = CourseDirectory(config=self.config)
         course = Course(Path(layout.root), self.config, layout)
         week, student, name = (resources[key] for key in ("assignment_id", "student", "notebook_id"))
+        if whole := markers_notebook(course, week, student, name):
+            notebook, _ = Defuse().preprocess(from_dict(whole), resources)
         try:
             notebook.cells = list(_with_guides(notebook.cells, read_masters(course, week), name))
             students = read_standings(course, week).students

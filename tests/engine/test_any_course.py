@@ -27,6 +27,7 @@ from support.courses import (
 
 from grader.cli import main
 from grader.course import open_course
+from grader.engine.autograded import markers_notebook
 from grader.errors import CourseError
 from grader.gradebook.results import Status
 from grader.sample import Generator
@@ -138,7 +139,7 @@ def test_a_hidden_tests_values_stay_out_of_the_result(small, runner):
     results = grade(course, "ps1", runner, {"spy": spy, "wrong": doing("return x * x")})
     assert list(lost(results["spy"])) == list(lost(results["wrong"])) == ["hidden"]
     assert "7654321" not in repr(results)
-    notebook = autograded(course, "ps1", "spy")  # where a marker can still read it
+    notebook = markers_notebook(course, "ps1", "spy", "ps1")
     assert notebook["cells"][at(notebook, "hidden")]["outputs"][0]["evalue"] == "7654321"
 
 
