@@ -35,21 +35,7 @@ def exercise_forms(lesson: Lesson, exercise: Exercise) -> Forms:
         m.name: without_markers(with_slip(cell, m)) if m.edits else _as_cell(m.function, exercise.name, known)
         for m in exercise.mistakes
     }
-    return Forms(
-        [_standing_alone(source, exercise.name, lesson) for source in right if source],
-        {name: _standing_alone(source, exercise.name, lesson) for name, source in wrong.items() if source},
-    )
-
-
-def _standing_alone(source: str, name: str, lesson: Lesson) -> str:
-    """The answer with a right copy, inside it, of each other exercise that it calls."""
-    if not (called := sorted(names_in(source).uses & lesson.answers().keys())):
-        return source
-    tree = ast.parse(source)
-    (main,) = (node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name == name)
-    for other in called:
-        main.body[:0] = ast.parse(_standing_alone(lesson.answers()[other], other, lesson)).body
-    return ast.unparse(tree)
+    return Forms(list(filter(None, right)), {name: source for name, source in wrong.items() if source})
 
 
 def _as_cell(function: Function, name: str, known: set[str]) -> str:

@@ -25,12 +25,14 @@ def test_solved_mistaken_and_blank(tmp_path, runner, week):
     mistakes = {name: next(iter(forms.wrong.items())) for name, forms in generator.forms.items()}
     solved = generator.solved()
     helpers = {name for source in solved.values() for name in names_in(source).uses} & generator.forms.keys()
-    answers = {
+    # A mistake that calls other exercises gets a notebook of its own, in which those are right.
+    callers = [name for name, (_, source) in mistakes.items() if names_in(source).uses & mistakes.keys()]
+    answers = {name: generator.solved() | {name: mistakes[name][1]} for name in callers} | {
         "helpers_skipped": {name: source for name, source in solved.items() if name not in helpers},
         "solved": generator.solved(),
         "other_forms": generator.solved()
         | {name: forms.right[-1] for name, forms in generator.forms.items()},
-        "mistaken": {name: source for name, (_, source) in mistakes.items()},
+        "mistaken": {name: source for name, (_, source) in mistakes.items() if name not in callers},
         "blank": {},
     }
     results = grade(course, week, runner, {name: generator.notebook(each) for name, each in answers.items()})
@@ -38,6 +40,7 @@ def test_solved_mistaken_and_blank(tmp_path, runner, week):
     assert lost(results["solved"]) == lost(results["other_forms"]) == {}
     assert lost(results["helpers_skipped"]).keys() == {f"test_{name}" for name in helpers}
     found = {grade_id: test.mistake for grade_id, test in lost(results["mistaken"]).items()}
+    found |= {f"test_{name}": lost(results[name])[f"test_{name}"].mistake for name in callers}
     assert found == {f"test_{name}": mistake for name, (mistake, _) in mistakes.items()}
     assert {(test.points, test.cause) for test in results["blank"].tests} == {(0, "not attempted")}
 
