@@ -53,7 +53,7 @@ def try_exercises(
         if name in first and first[name].points < _maximum(assignment.schemes[name]):
             own_calls = [call for call in calls if call.name == name]
             retries = _Retries(assignment, restored, answer, own_calls, job, run, run_job)
-            best[name] = retries.best(first)
+            best[name] = retries.best(first, best)
             if stop := next((each for each in retries.stops if each.doubt), None):
                 best[name] = replace(best[name], doubt=f"a retry of `{name}` {stop.cause}, but {stop.doubt}")
     return best
@@ -72,20 +72,26 @@ class _Retries:
     run_job: RunJob
     stops: list[Stop] = field(default_factory=list)  # of the retries so far
 
-    def best(self, first: dict[str, Trial]) -> Trial:
+    def best(self, first: dict[str, Trial], final: dict[str, Trial]) -> Trial:
+        """`first` has every exercise's trial at its test, and `final` what counts for the earlier ones."""
         name, test = self.answer.exercise, self.calls[0].index
-        scheme, best, end = self.assignment.schemes[name], first[name], test
-        if best.verdict and best.hidden and best.points < _visible_points(scheme, best.verdict):
+        scheme, tried = self.assignment.schemes[name], {test: first[name]}  # by the cell that the run ends at
+        if (own := first[name]).verdict and own.hidden and own.points < _visible_points(scheme, own.verdict):
             # Hidden cases run last, and a later cell may have changed an object that the function uses.
-            best = max(best, self._try(self._cells(test)), key=lambda trial: trial.points)
-        for later in self._later_ends():
-            if best.points < _maximum(scheme):
-                again = replace(self._try(self._cells(later)), further_down=True)
-                if again.verdict and again.verdict.attempted and again.points >= best.points:
-                    best, end = again, later
-        if best.points >= _maximum(scheme) or (best.verdict and not best.verdict.attempted):
-            return best
-        return self._with_solutions(best, end, first)
+            tried[test] = max(own, self._try(self._cells(test)), key=lambda trial: trial.points)
+
+        def is_short() -> bool:
+            return all(trial.points < _maximum(scheme) for trial in tried.values())
+
+        for end in self._later_ends():
+            if is_short():
+                tried[end] = replace(self._try(self._cells(end)), further_down=True)
+        for end, trial in reversed(tried.items()):
+            if is_short() and (not trial.verdict or trial.verdict.attempted):
+                tried[end] = self._with_solutions(trial, end, first, final)
+        # Of equals, the last that has something to say, which is what `check.progress()` would show.
+        telling = [t for t in tried.values() if t.helpers or (t.verdict and t.verdict.attempted)]
+        return max([*reversed(telling), tried[test]], key=lambda trial: trial.points)
 
     def _later_ends(self) -> Iterator[int]:
         """The places of `check.progress()` and of the notebook's end, if the function may be different there."""
@@ -104,7 +110,9 @@ class _Retries:
                 yield end
             start = end
 
-    def _with_solutions(self, own: Trial, end: int, first: dict[str, Trial]) -> Trial:
+    def _with_solutions(
+        self, own: Trial, end: int, first: dict[str, Trial], final: dict[str, Trial]
+    ) -> Trial:
         """First replace the earlier answers that are wrong, and then all, since one may pass in another form."""
         schemes, cells = self.assignment.schemes, self._cells(end)
         needed = needed_for([self.answer.exercise], [step.source for step in cells])
@@ -114,7 +122,8 @@ class _Retries:
         in_their_form = [
             replace(each, form=_other_form(schemes[each.name], first[each.name])) for each in wrong
         ]
-        best, names = own, tuple(each.name for each in wrong or solutions)
+        at_fault = [each for each in wrong if final[each.name].points < _maximum(schemes[each.name])]
+        best, names = own, tuple(each.name for each in at_fault or wrong or solutions)
         for chosen in filter(None, dict.fromkeys([tuple(in_their_form), tuple(solutions)])):
             again = self._try(_with_steps(cells, chosen))
             if again.points > best.points and again.points > self._points_for_handing_on(chosen):

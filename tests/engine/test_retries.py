@@ -107,6 +107,7 @@ def graded(tmp_path_factory, runner):
         "aliased": notebook(
             reachable=ONE_STEP, strong_components="reach = reachable\n" + STRONG.replace("reachable", "reach")
         ),
+        "slip_and_spoilt_below": notebook(last=["strong_components = len"], reachable=ONE_STEP),
         "slip_in_a_list": notebook(
             reachable=ONE_STEP.replace("set(seen)", "seen"), strong_components=NEEDS_A_LIST
         ),
@@ -156,12 +157,21 @@ def test_nobody_is_flagged(graded):
     assert {result.status for result in graded.results.values()} == {Status.GRADED}
 
 
-@pytest.mark.parametrize("student", ["slip", "skipped", "unreadable", "endless", "aliased", "slip_in_a_list"])
+@pytest.mark.parametrize(
+    "student",
+    ["slip", "skipped", "unreadable", "endless", "aliased", "slip_in_a_list", "slip_and_spoilt_below"],
+)
 def test_a_slip_costs_only_its_own_exercise(graded, student):
     assert list(lost(graded.results[student])) == ["test_reachable"]
     later = of(graded, student, "weak_components")
     assert (later.cause, later.mistake, later.example_call) == ("", "", "")
     assert "right given a right `reachable`" in later.hint
+
+
+def test_in_a_chain_the_note_names_only_the_answer_at_fault(graded):
+    hint = of(graded, "slip", "clique_percolation").hint
+    assert "`reachable`" in hint
+    assert "weak_components" not in hint
 
 
 def test_an_earlier_answer_in_another_passing_form_costs_nothing(graded):
