@@ -6,8 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from nbformat import NotebookNode
+
 from grader.authoring.master import Master, Role
 from grader.authoring.names import names_in
+from grader.authoring.notebooks import fingerprint
 from grader.course import Course
 from grader.submissions.cells import Sent, Unreadable, read_notebook
 
@@ -61,7 +64,9 @@ def choose_copy(master: Master, copies: Mapping[str, Sent]) -> tuple[str, list[s
 
     A copy with work in it wins, then the right name, then a name that is no draft's, then the most work.
     """
-    work = {name: sent.lines - master.lines for name, sent in copies.items()}
+    work = {
+        name: frozenset() if _untouched(sent) else sent.lines - master.lines for name, sent in copies.items()
+    }
 
     def rank(name: str) -> tuple[bool, int, bool, int]:
         right_name = (name == f"{master.name}.ipynb") + f"/{name}".endswith(f"/{master.name}.ipynb")
@@ -69,6 +74,12 @@ def choose_copy(master: Master, copies: Mapping[str, Sent]) -> tuple[str, list[s
 
     best = max(sorted(copies), key=rank)
     return best, [name for name in sorted(copies) if work[name] - work[best]]
+
+
+def _untouched(sent: Sent) -> bool:
+    """Whether it is blank as it was handed out, though the lesson may have been reworded since."""
+    known = sent.about.get("fingerprints")  # of the solved notebook, then of the blank one
+    return isinstance(known, list) and known[-1:] == [fingerprint(NotebookNode(cells=sent.cells))]
 
 
 def _likeness(sent: Sent, lines: frozenset[str]) -> float:

@@ -1,5 +1,6 @@
 """The ordinary accidents of a week. After each, a mark is right or it is held with its cause."""
 
+import copy
 import errno
 import os
 import shutil
@@ -24,6 +25,7 @@ from support.courses import (
 )
 from support.term import by_hand, outcomes, small_course, worked
 
+from grader.authoring.notebooks import notebook_of
 from grader.course import match_week
 from grader.engine.assignment import load_assignment
 from grader.engine.standings import read_standings
@@ -33,6 +35,8 @@ from grader.people.roster import read_roster
 from grader.sample import Generator, as_bytes
 from grader.store import sole_writer
 from grader.submissions import folders
+from grader.submissions.cells import read_notebook
+from grader.submissions.recognise import choose_copy
 
 CHANGED = "needs review; the answer to {} was changed after it was marked by hand"
 
@@ -61,6 +65,15 @@ def test_a_final_notebook_and_a_longer_draft_give_one_result_by_every_route(cour
     results = grade(course, "ps1", runner, {"by_hand": files})
     cause = "ps1.ipynb was sent with other work in it too, as hw-Copy1.ipynb"
     assert [(each.points, each.causes) for each in results.values()] == [(2, (cause,))] * 3
+
+
+def test_a_blank_copy_from_before_a_rewording_does_not_count_as_work(course):
+    blank = notebook_of([new_markdown_cell("Words that the lesson has since lost.")])
+    mine = copy.deepcopy(blank)
+    mine.cells.append(new_markdown_cell("My answer."))
+    copies = {"ps1.ipynb": read_notebook(as_bytes(blank)), "mine.ipynb": read_notebook(as_bytes(mine))}
+    (master,) = load_assignment(course, "ps1").masters
+    assert choose_copy(master, copies) == ("mine.ipynb", [])
 
 
 def test_a_mended_test_holds_the_marks_and_mended_prose_does_not(marked, runner):
