@@ -1,4 +1,4 @@
-"""The engine behind `nbgrader autograde`, the Formgrader's button and `nbgrader export`.
+"""Put our engine behind `nbgrader autograde` and `nbgrader export`.
 
 nbgrader_config.py names these classes.
 """
