@@ -12,18 +12,20 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from grader import store
 from grader.authoring.cases import SECRET_FILE
 from grader.authoring.lesson import CHECKS_FILE, LESSON_FILE, has_lesson, read_lesson
 from grader.authoring.master import Role, squeezed
 from grader.course import Course
 from grader.engine.assignment import ignored_stderr, masters_of, students_own
-from grader.files import code_digest, digest_of, list_files
+from grader.files import code_digest, digest_of, list_files, write_whole
 from grader.gradebook.marks import Book
 from grader.gradebook.results import Status
 from grader.settings import read_settings
 from grader.submissions.folders import submitted_files, submitted_time
 from mlcourse.key import KEY_FILE, RULES_FILE
 
+GRADED_FOLDER = "graded"  # in .mlcourse/, with a file for each week
 NEVER_RUN = "grading has not been run on it"
 GRADE_AGAIN = "changed since grading: it must be graded again"
 NEW_WORK = f"the submission has {GRADE_AGAIN}"
@@ -41,6 +43,13 @@ class Freshness:
     def __init__(self, course: Course, week: str) -> None:
         self.course, self.week, self.source = course, week, course.source(week)
         self.tests, self.grader = self._tests_digest(), code_digest()[:16]
+        self._file = store.private(course, GRADED_FOLDER, week)
+        # The gradebook's maxima are those of the tests that grading last began with.
+        self._maxima_hold = not self._file.is_file() or self._file.read_text() == self.tests
+
+    def note_grading(self) -> None:
+        """Remember that the gradebook has been made ready for today's tests."""
+        write_whole(self._file, self.tests.encode())
 
     def graded_from(self, files: Mapping[str, Path]) -> str:
         return f"{digest_of(files)[:16]}:{self.tests}:{self.grader}"
@@ -50,6 +59,8 @@ class Freshness:
         result, record = book.results.get(student), book.records.get(student)
         if not (record and record.marks) and not (result and result.status is Status.NOT_GRADED):
             return NEVER_RUN
+        if not self._maxima_hold:
+            return NEW_TESTS
         if record and not result:  # nbgrader's own executor graded it, and kept only its time and its tests
             if submitted_time(folder) not in (None, record.timestamp) and record.timestamp:
                 return NEW_WORK

@@ -7,7 +7,6 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from queue import Empty, SimpleQueue
 
-from grader import store
 from grader.authoring.build import write_files
 from grader.authoring.cases import course_secret
 from grader.authoring.lesson import has_lesson
@@ -21,7 +20,6 @@ from grader.engine.grading import grade_submission, not_graded
 from grader.engine.lateness import plugin_penalties, uses_late_plugin
 from grader.engine.standings import check_intake
 from grader.errors import DISK_ERRORS, CourseError
-from grader.files import write_whole
 from grader.gradebook.assignments import Rows, save_assignment
 from grader.gradebook.marks import read_book
 from grader.gradebook.record import Move, record, save_names, save_penalties
@@ -76,7 +74,7 @@ def prepare_week(
             f"Added after {week} was handed out, and so without points: {names}. --count-added counts them."
         )
     rows = save_assignment(course, week, assignment.masters)
-    write_whole(store.private(course, "graded", week), b"")
+    freshness.note_grading()
     return Prepared(assignment, freshness, rows, notices + rows.notices)
 
 

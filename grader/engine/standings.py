@@ -6,7 +6,7 @@ from datetime import datetime
 
 from grader import store
 from grader.course import Course
-from grader.engine.freshness import Freshness
+from grader.engine.freshness import GRADED_FOLDER, Freshness
 from grader.engine.lateness import Clock, plugin_penalties
 from grader.errors import CourseError
 from grader.gradebook.marks import Book, Record, read_book
@@ -121,7 +121,7 @@ def _assess(standing: Standing, book: Book, stale: str, doubts: list[str]) -> No
 
 def check_gradebook(course: Course, book: Book) -> None:
     """Stop if the course has been graded, and the gradebook knows none of it."""
-    graded = {path.name for path in store.private(course, "graded").glob("*")}
+    graded = {path.name for path in store.private(course, GRADED_FOLDER).glob("[!.]*")}
     if not book.weeks:
         graded |= {
             week

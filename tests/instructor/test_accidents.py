@@ -86,6 +86,13 @@ def test_a_mended_test_holds_the_marks_and_mended_prose_does_not(marked, runner)
     assert outcomes(marked) == {"ada": 3}
 
 
+def test_points_that_are_changed_for_one_student_and_changed_back_leave_no_wrong_maximum(marked, runner):
+    grade(small_course(marked.root, essay_points=4), "ps1", runner, {"bo": worked(marked)}, only=["bo"])
+    assert "tests have changed" in outcomes(small_course(marked.root))["ada"]
+    grade(marked, "ps1", runner)
+    assert (outcomes(marked)["ada"], read_standings(marked, "ps1").maximum) == (5, 5)
+
+
 def test_a_manual_mark_above_the_maximum_is_held(marked, runner):
     by_hand(marked, "ada", "grade", "essay", manual_score=30)
     assert outcomes(marked) == {"ada": "needs review; the manual mark for essay is 30, and it is worth 3"}

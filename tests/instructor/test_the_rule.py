@@ -40,6 +40,7 @@ class Work:
     result: str
     essay: str
     days_late: int
+    data: bytes = field(repr=False)
 
 
 @dataclass
@@ -85,7 +86,8 @@ class Week(RuleBasedStateMachine):
     )
     def submit(self, who, result, essay, days_late):
         self.serial += 1
-        self.students[who].sent.append(Work(self.serial, result, essay, days_late))
+        data = as_bytes(worked(self.course, result, essay))
+        self.students[who].sent.append(Work(self.serial, result, essay, days_late, data))
         self.downloads.append({name: each.sent[-1] for name, each in self.students.items() if each.sent})
 
     def take(self, latest):
@@ -96,9 +98,7 @@ class Week(RuleBasedStateMachine):
 
     def files(self, latest):
         return {
-            f"{who.replace('_', '_LATE_' if w.days_late else '_')}_{w.serial}_hw.ipynb": as_bytes(
-                worked(self.course, w.result, w.essay)
-            )
+            f"{who.replace('_', '_LATE_' if w.days_late else '_')}_{w.serial}_hw.ipynb": w.data
             for who, w in latest.items()
         }
 
@@ -132,11 +132,13 @@ class Week(RuleBasedStateMachine):
     @rule()
     def be_interrupted_while_grading(self):
         with patch.object(pipeline, "record", side_effect=KeyboardInterrupt), suppress(KeyboardInterrupt):
-            pipeline.grade_week(self.course, "ps1", self.runner, only=["ada_1"])
+            pipeline.grade_week(self.course, "ps1", self.runner, only=["ada_1"], force=True)
+        self.prepared = dict(self.tests)
 
     @rule(force=st.booleans())
     def grade(self, force=False):
         pipeline.grade_week(self.course, "ps1", self.runner, force=force)
+        self.prepared = dict(self.tests)  # those whose points stand in the gradebook
         for student in self.students.values():
             if student.graded:
                 (old, tests), new = student.graded, student.taken
@@ -187,11 +189,11 @@ class Week(RuleBasedStateMachine):
         )
         graded, tests = student.graded
         points = automatic(work, self.tests) | student.manual
-        if (graded.result, graded.essay, tests) != (
-            work.result,
-            work.essay,
-            self.tests,
-        ) or student.unconfirmed:
+        if (
+            (graded.data, tests) != (work.data, self.tests)
+            or self.prepared != self.tests
+            or student.unconfirmed
+        ):
             return None
         if any(points[cell] is None or points[cell] > maxima[cell] for cell in maxima):
             return None
