@@ -90,6 +90,16 @@ class Week(RuleBasedStateMachine):
         self.students[who].sent.append(Work(self.serial, result, essay, days_late, data))
         self.downloads.append({name: each.sent[-1] for name, each in self.students.items() if each.sent})
 
+    @rule(who=WHO, days_late=st.sampled_from([1, 2]), look_up=st.booleans(), again=st.booleans())
+    def get_the_same_answers_late(self, who, days_late, look_up, again):
+        last = self.students[who].sent[-1]
+        self.submit(who, last.result, last.essay, days_late)
+        self.download_and_grade()
+        if look_up:
+            self.look_up_a_time(who)
+        if again:
+            self.get_the_same_answers_late(who, 2, False, False)
+
     def take(self, latest):
         download(self.course, self.files(latest))
         for who, work in latest.items():
@@ -108,7 +118,8 @@ class Week(RuleBasedStateMachine):
         self.grade()
 
     @rule(which=st.integers(0, 9))
-    def take_in_any_download(self, which):
+    def take_in_the_latest_download_and_any_other(self, which):
+        self.take(self.downloads[-1])
         self.take(self.downloads[which % len(self.downloads)])
 
     @rule()
@@ -220,7 +231,7 @@ class Week(RuleBasedStateMachine):
 
 def test_the_rule(runner):
     chosen = settings(
-        max_examples=int(os.environ.get("WEEKS_TO_TRY", 10)),
+        max_examples=int(os.environ.get("WEEKS_TO_TRY", 15)),
         stateful_step_count=30,
         derandomize=True,
         deadline=None,
