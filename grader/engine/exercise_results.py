@@ -52,6 +52,9 @@ def exercise_result(
 def _with_helpers(test: TestResult, trial: Trial) -> TestResult:
     """No mistake is named: the results on the visible cases may be those of a slip in a helper."""
     helpers = " and ".join(", ".join(f"`{name}`" for name in trial.helpers).rsplit(", ", 1))
+    if trial.solutions_withheld:
+        cause = f"It fails, and it uses {helpers}, which is not right yet."
+        return replace(test, cause=cause, hint="Mend that first, and this one's check will say more.")
     if trial.helpers_pass:
         advice = f"Your own {helpers} passed too, but this function cannot use what yours gives."
     else:

@@ -21,6 +21,7 @@ from mlcourse.attempt import Ending, Outcome
 from mlcourse.verdict import Verdict, diagnose
 
 RunJob = Callable[[Job], Run]
+_SOLUTIONS_ALONE: dict[tuple[Step, ...], Run] = {}  # runs with no student's code, which a class shares
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Trial:
     # Earlier exercises whose solutions changed its results. If there are any, only the points are kept.
     helpers: tuple[str, ...] = ()
     helpers_pass: bool = False  # the student's own versions of them
+    solutions_withheld: bool = False  # the runner would not send them, as on Gradescope
     doubt: str = ""  # why a retry that was stopped may not show what the function can do
 
 
@@ -124,24 +126,38 @@ class _Retries:
         ]
         at_fault = [each for each in wrong if final[each.name].points < _maximum(schemes[each.name])]
         best, names = own, tuple(each.name for each in at_fault or wrong or solutions)
+        passing = [each.name for each in solutions if each not in wrong]
+        same_form = all(_has_expected_form(schemes[name], first[name]) for name in passing)
+        again = None if wrong else own
         for chosen in filter(None, dict.fromkeys([tuple(in_their_form), tuple(solutions)])):
+            if same_form and again and again.verdict and again.verdict.mistake and again.verdict.explained:
+                break  # a known mistake of its own gives just these results, so no solution will mend them
             again = self._try(_with_steps(cells, chosen))
+            if again.solutions_withheld:
+                return Trial(own.points, helpers=names, solutions_withheld=True) if wrong else own
             if again.points > best.points and again.points > self._points_for_handing_on(chosen):
-                best = Trial(
-                    again.points, further_down=own.further_down, helpers=names, helpers_pass=not wrong
-                )
+                best = Trial(again.points, helpers=names, helpers_pass=not wrong)
             elif wrong and best is own and _results(again) != _results(own):  # so its diagnosis may be false
-                best = Trial(own.points, further_down=own.further_down, helpers=names)
+                best = Trial(own.points, helpers=names)
             if best.points >= _maximum(schemes[self.answer.exercise]):
                 break
         return best
 
     def _points_for_handing_on(self, solutions: tuple[UseSolution, ...]) -> float:
         """What an answer would score that only called one of these solutions. That is no work of its own."""
-        schemes = self.assignment.schemes
-        count = len(schemes[self.answer.exercise].key.parameters)
-        alike = [each for each in solutions if len(schemes[each.name].key.parameters) == count]
-        return max((self._try([replace(each, form=())], each.name).points for each in alike), default=0.0)
+        schemes, most = self.assignment.schemes, 0.0
+        scheme = schemes[self.answer.exercise]
+        for each in solutions:
+            if len(schemes[each.name].key.parameters) == len(scheme.key.parameters):
+                calls = (replace(call, index=1, name=each.name) for call in self.calls)
+                steps = (replace(each, index=0, form=()), *calls)
+                run = _SOLUTIONS_ALONE.get(steps) or self.run_job(
+                    replace(self.job, steps=steps, files=self.assignment.files)
+                )
+                if not run.stops:
+                    _SOLUTIONS_ALONE[steps] = run
+                most = max(most, _read(scheme, run, 1).points)
+        return most
 
     def _solution(self, answer: Slot) -> UseSolution:
         """The step that defines an exercise's solution, with the cells above it that it needs."""
@@ -160,11 +176,12 @@ class _Retries:
     def _cells(self, end: int) -> list[RunCell]:
         return [step for step in self.run.steps if isinstance(step, RunCell) and step.index < end]
 
-    def _try(self, steps: Sequence[Step], function: str = "") -> Trial:
-        calls = [replace(call, name=function or call.name) for call in self.calls]
-        run = self.run_job(replace(self.job, steps=(*steps, *calls)))
+    def _try(self, steps: Sequence[Step]) -> Trial:
+        run = self.run_job(replace(self.job, steps=(*steps, *self.calls)))
         self.stops.extend(run.stops.values())
-        return _read(self.assignment.schemes[self.answer.exercise], run, calls[0].index)
+        trial = _read(self.assignment.schemes[self.answer.exercise], run, self.calls[0].index)
+        withheld = any(isinstance(step, UseSolution) and step not in run.steps for step in steps)
+        return replace(trial, solutions_withheld=withheld)
 
 
 def _with_steps(cells: list[RunCell], solutions: tuple[UseSolution, ...]) -> list[Step]:
@@ -186,6 +203,18 @@ def _form(value: Any) -> tuple[type, ...]:
     if isinstance(value, list | frozenset):
         return (list if isinstance(value, list) else set, *_form(next(iter(value), None)))
     return (type(value),) if isinstance(value, tuple | np.ndarray) else ()
+
+
+def _has_expected_form(scheme: Scheme, trial: Trial) -> bool:
+    """Whether a function leaves its input alone, and returns the very types and shapes that the solution does."""
+    pairs = zip(trial.visible or [], scheme.key.cases)
+    return all(not got.changed_input and _types(got.value) == _types(case.expected) for got, case in pairs)
+
+
+def _types(value: Any) -> object:
+    if isinstance(value, np.ndarray):
+        return value.shape, value.dtype
+    return (type(value), *map(_types, value)) if isinstance(value, list | tuple) else type(value)
 
 
 def _results(trial: Trial) -> str:

@@ -1,11 +1,14 @@
 """A slip costs its own exercise, and what passes at the end of a notebook earns its marks."""
 
 import json
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 from support.courses import at, autograded, grade, lesson_course, lost, plain_course
 
+from grader.engine.assignment import load_assignment
+from grader.engine.grading import grade_submission
 from grader.gradebook.results import Status
 from grader.sample import Generator, code_cell
 from grader.sandbox.jobs import UseSolution
@@ -208,6 +211,16 @@ def test_cases_that_an_earlier_solution_passes_by_itself_give_no_free_marks(tmp_
         "own_total": 1,
         "builds_on_it": 3,
     }
+
+
+def test_where_solutions_are_withheld_the_later_answer_is_not_diagnosed(graded, runner):
+    def run(job):
+        return runner.run(replace(job, steps=tuple(s for s in job.steps if not isinstance(s, UseSolution))))
+
+    result, _ = grade_submission(graded.course, load_assignment(graded.course, WEEK), None, "slip", run)
+    later = lost(result.result)["test_weak_components"]
+    assert (later.mistake, later.example_call) == ("", "")
+    assert "uses `reachable`, which is not right yet" in later.cause
 
 
 def test_a_worker_gets_only_solutions_of_exercises_before_the_one_that_it_tries(graded):
