@@ -4,7 +4,7 @@ from grader.engine.assignment import Assignment
 from grader.engine.judge import Judged, judge
 from grader.engine.plan import notebook_file, plan
 from grader.engine.restore import Restored
-from grader.engine.trials import RunJob, try_exercises
+from grader.engine.retries import Retries, RunJob
 
 
 def score_notebook(
@@ -17,6 +17,6 @@ def score_notebook(
     """Return the judgement, and the files that this notebook leaves for the assignment's later ones."""
     job = plan(assignment, restored, files)
     run = run_job(job)
-    trials = try_exercises(assignment, restored, job, run, run_job)
+    trials = Retries(assignment, restored, job, run, run_job).trials()
     left = run.files | (notebook_file(restored) if restored.master is not assignment.masters[-1] else {})
     return judge(assignment, restored, run, trials, after_hidden_tests), left

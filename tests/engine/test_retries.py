@@ -228,7 +228,7 @@ def test_a_worker_gets_only_solutions_of_exercises_before_the_one_that_it_tries(
     sent = [(step, job) for job in jobs for step in job.steps if isinstance(step, UseSolution)]
     assert sent
     for step, job in sent:
-        (tried,) = {each.name for each in job.steps if hasattr(each, "cases")}
+        tried = min((each.name for each in job.steps if hasattr(each, "cases")), key=order.index)
         assert not [name for name in order[order.index(tried) :] if f"def {name}(" in "".join(step.sources)]
         assert not job.keep_files
 
@@ -267,4 +267,5 @@ def test_a_wrong_helper_below_is_judged_as_the_last_cell_judges_it(graded):
 
 
 def test_a_notebook_runs_again_only_if_that_may_change_a_mark(graded):
-    assert [len(graded.jobs[student]) for student in ("right", "spoilt_below", "helper_below")] == [1, 1, 2]
+    expected = {"right": 1, "spoilt_below": 1, "helper_below": 2, "slip": 2}
+    assert {student: len(graded.jobs[student]) for student in expected} == expected
