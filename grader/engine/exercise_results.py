@@ -56,12 +56,13 @@ def _with_helpers(test: TestResult, trial: Trial) -> TestResult:
         cause = f"It fails, and it uses {helpers}, which is not right yet."
         return replace(test, cause=cause, hint="Mend that first, and this one's check will say more.")
     if trial.helpers_pass:
-        advice = f"Your own {helpers} passed too, but this function cannot use what yours gives."
+        given = f"the course's own {helpers}"
+        advice = "Your version has its marks too, but this function cannot use what it returns."
     else:
-        advice = f"What is wrong or missing in {helpers} costs marks only there."
+        given, advice = f"a right {helpers}", f"What is wrong or missing in {helpers} costs marks only there."
     if test.points >= test.max_points:
-        return replace(test, hint=f"It has its marks, because it is right given a right {helpers}. {advice}")
-    cause = f"It was tried with a right {helpers} in place of yours, and still loses marks."
+        return replace(test, hint=f"It has its marks, because it is right given {given}. {advice}")
+    cause = f"It was tried with {given} in place of yours, and still loses marks."
     return replace(test, cause=cause, hint=f"{advice} Mend that first, and this one's check will say more.")
 
 

@@ -91,23 +91,24 @@ class Retries:
         earlier = [slot for slot in self.answers if slot.number < answer.number and slot.exercise in needed]
         solutions = tuple(solution_step(self.restored.master, slot) for slot in earlier)
         wrong = [each for each in solutions if not first[each.name].is_full]
-        at_fault = [each for each in wrong if not self.final[each.name].is_full]
-        blamed = Trial(own.points, helpers=tuple(each.name for each in at_fault or wrong or solutions))
+        passing = [each.name for each in solutions if each not in wrong]
+        unusual = [each for each in passing if not has_expected_form(self.schemes[each], first[each])]
+        at_fault = [each.name for each in wrong if not self.final[each.name].is_full]
+        named = at_fault or unusual or [each.name for each in solutions]
+        blamed = Trial(own.points, helpers=tuple(named), helpers_pass=not at_fault)
         again, chosen = self.mended.get(name, (own, ()))
         if again.is_full and again.points > self._points_for_handing_on(name, chosen):
             return replace(blamed, points=again.points, is_full=True)
         converted = tuple(replace(s, form=other_form(self.schemes[s.name], first[s.name])) for s in wrong)
-        passing = [each.name for each in solutions if each not in wrong]
-        same_form = all(has_expected_form(self.schemes[each], first[each]) for each in passing)
         best, verdict = own, None if wrong else own.verdict
         for chosen in filter(None, dict.fromkeys([converted, solutions])):
-            if best.is_full or (same_form and verdict and verdict.mistake and verdict.explained):
+            if best.is_full or (not unusual and verdict and verdict.mistake and verdict.explained):
                 break  # or a known mistake of its own gives just these results, which no solution will mend
             again = self._try(name, end, chosen)
             if again.solutions_withheld:
-                return replace(blamed, solutions_withheld=True) if wrong else own
+                return replace(blamed, solutions_withheld=True) if at_fault else own
             if again.points > best.points and again.points > self._points_for_handing_on(name, chosen):
-                best = replace(blamed, points=again.points, is_full=again.is_full, helpers_pass=not wrong)
+                best = replace(blamed, points=again.points, is_full=again.is_full)
             elif wrong and best is own and _results(again) != _results(own):  # so its diagnosis may be false
                 best = blamed
             verdict = again.verdict
@@ -144,7 +145,7 @@ class Retries:
         return replace(read_trial(self.schemes[name], run, self.tests[name]), solutions_withheld=withheld)
 
     def _followers(self, name: str, solutions: Sequence[UseSolution]) -> list[str]:
-        """The later exercises that lost marks, and whose only wrong helpers are these or this one."""
+        """The later exercises that lost marks, that use these solutions, and that need no others."""
         order = [slot.exercise for slot in self.answers]
         replaced = {each.name for each in solutions}
         wrong = {each for each in order if not self.final[each].is_full} - self.mended.keys()
@@ -155,8 +156,8 @@ class Retries:
                 and self.first[later].may_gain
                 and self.tests[later] > self.tests[[name, *found][-1]]
             ):
-                helpers = self._needed(later, self.tests[later]) & wrong
-                if helpers & replaced and helpers <= {name, later, *replaced, *found}:
+                needed = self._needed(later, self.tests[later])
+                if needed & replaced and needed & wrong <= {name, later, *replaced, *found}:
                     found.append(later)
         return found
 

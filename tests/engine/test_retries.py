@@ -179,7 +179,7 @@ def test_in_a_chain_the_note_names_only_the_answer_at_fault(graded):
 
 def test_an_earlier_answer_in_another_passing_form_costs_nothing(graded):
     assert lost(graded.results["a_list"]) == {}
-    assert "Your own `reachable` passed too" in of(graded, "a_list", "strong_components").hint
+    assert "given the course's own `reachable`" in of(graded, "a_list", "strong_components").hint
 
 
 def test_a_second_slip_costs_what_it_would_alone_and_gets_no_false_diagnosis(graded):
