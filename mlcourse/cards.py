@@ -33,7 +33,7 @@ _STYLE = f"""<style>
 .jp-RenderedHTMLCommon .mlcourse-card .quoted {{ padding: .3em .6em; background: {AMBER}26 }}
 .jp-RenderedHTMLCommon .mlcourse-card table {{ margin: 0; table-layout: auto }}
 .jp-RenderedHTMLCommon .mlcourse-card td {{ text-align: left; vertical-align: top; max-width: none }}
-.jp-RenderedHTMLCommon .mlcourse-card td pre {{ background: none }}
+.jp-RenderedHTMLCommon .mlcourse-card td pre {{ background: none; word-break: normal }}
 </style>"""
 
 
@@ -48,7 +48,8 @@ def headline(verdict: Verdict) -> str:
         return f"{name}: not attempted yet. Replace `raise NotImplementedError()` with your code."
     if verdict.passed:
         return f"✓ {name} passes all {total} visible cases."
-    return f"✗ {name} is not right yet: it passes {sum(verdict.right)} of {total} visible cases."
+    state = "is held up" if verdict.helpers else "is not right yet"
+    return f"✗ {name} {state}: it passes {sum(verdict.right)} of {total} visible cases."
 
 
 def verdict_text(verdict: Verdict) -> str:

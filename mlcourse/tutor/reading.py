@@ -1,6 +1,7 @@
 """Faults that show in a function's text, without running it."""
 
 import ast
+import re
 from types import ModuleType
 from typing import Any
 
@@ -9,10 +10,14 @@ from mlcourse.verdict import Pointer
 
 
 def leftover_raise(definition: Definition) -> Pointer | None:
-    for statement in definition.tree.body[:-1]:
+    """A bare `return result` does not count as code: the stub may have come with it."""
+    body = definition.tree.body
+    for at, statement in enumerate(body):
         if isinstance(statement, ast.Raise) and "NotImplementedError" in ast.unparse(statement):
-            says = "The placeholder is still there, so the code below it never runs:"
-            return Pointer(says, (definition.line(statement.lineno),))
+            below = "\n".join(map(ast.unparse, body[at + 1 :]))
+            if below and not re.fullmatch(r"return \(?[\w, ]*\)?", below):
+                says = "The placeholder is still there, so the code below it never runs:"
+                return Pointer(says, (definition.line(statement.lineno),))
     return None
 
 

@@ -69,4 +69,4 @@ def _variables(frame: FrameType) -> dict[str, str]:
 
 def _described(value: Any) -> str:
     text = as_text(value.item() if isinstance(value, np.generic) else value, 400)
-    return f"{text}  # shape {value.shape}" if isinstance(value, np.ndarray) else text
+    return f"{text}\n# shape {value.shape}" if isinstance(value, np.ndarray) else text
