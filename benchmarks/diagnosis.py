@@ -114,7 +114,7 @@ def main(file: Any, patient: bool, only: tuple[str, ...]) -> None:
         if told := verdict.mistake or ", ".join(verdict.helpers):
             print(
                 f"      told: {told}"
-                + ("" if verdict.explained or verdict.helpers else " (in part, or by its error)")
+                + ("" if verdict.explained or verdict.helpers else " (as likely, in part, or by its error)")
             )
         if lines:
             print(

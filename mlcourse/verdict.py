@@ -25,6 +25,7 @@ TOO_SLOW = (
     "It is too slow: grading allows {:.3g} seconds for all the visible cases together, and they need only "
     "a moment. Is some work repeated far more often than it need be?"
 )
+UNSURE = "More than one slip ends like this, so see whether this common one is yours."
 FOLLOW = "Follow the input below through your code, line by line: where does it leave the formula?"
 
 
@@ -136,12 +137,30 @@ def diagnose(key: Key, outcomes: Sequence[Outcome]) -> Verdict:
     if not known:
         hint = _pattern(key, outcomes, differences) or _where_to_look(key, outcomes[first], right)
         return replace(verdict, hint=hint)
+    if all(alike) and _is_featureless(
+        [outcome for outcome, ok in zip(outcomes, right) if not ok], len(right)
+    ):
+        return replace(verdict, mistake=known.name, hint=f"{UNSURE} {known.hint}")
     if all(alike):
         crashed = outcomes[first].ending is Ending.RAISED
         return replace(verdict, mistake=known.name, hint=known.hint, explained=not crashed)
     others = "; ".join(dict.fromkeys(case.group for case, same in zip(key.cases, alike) if not same))
     hint = f"{known.hint} That explains the input below, but something else goes wrong too, here: {others}."
     return replace(verdict, mistake=known.name, hint=hint)
+
+
+def _is_featureless(wrong: Sequence[Outcome], cases: int) -> bool:
+    """Whether most cases end in an error, in nothing, or in one value such as NaN. Many faults do that."""
+    seen: set[str] = set()
+    for outcome in wrong:
+        numbers = as_numbers([] if outcome.value is None else outcome.value)
+        if (
+            numbers is None
+            or len(values := set(map(str, np.unique(numbers)))) > 1
+            or len(seen := seen | values) > 2
+        ):
+            return False
+    return len(wrong) > cases / 2
 
 
 def _known_mistake(

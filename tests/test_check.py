@@ -142,6 +142,12 @@ def test_a_mistake_at_an_edge_is_not_named_for_an_answer_that_is_wrong_everywher
     assert examine(key, lambda *args: on_paper(*args, weight=1.003)).mistake == ""
 
 
+def test_a_result_that_many_faults_give_is_named_with_doubt():
+    key = Checker("week06-similarity").keys["pearson"]
+    assert examine(key, lambda a, b: np.nan).hint.startswith("More than one slip ends like this")
+    assert examine(KEYS["mse"], lambda y, y_hat: np.sum((y - y_hat) ** 2)).hint.startswith("Your error grows")
+
+
 def test_a_partial_match_says_so_and_shows_an_input_that_it_explains():
     def mse(y, y_hat):
         return np.sum((y - y_hat) ** 2) / (2 * len(y)) if len(y) > 1 else 0

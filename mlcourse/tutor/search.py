@@ -139,18 +139,31 @@ def nearness(bench: Bench, at: int, outcome: Outcome) -> float:
     case = bench.key.cases[at]
     sizes = {n for arg in case.args for n in getattr(arg, "shape", ())}
     near = _likeness(outcome.value, case.expected, sizes)
-    if near < KNOWN and isinstance(outcome.value, float | np.ndarray) and np.any(outcome.value):
-        known = (mistake.outcomes[at].value for mistake in bench.key.mistakes)
-        return KNOWN if any(_is_same(outcome.value, value) for value in known) else near
-    return near
+    known = (mistake.outcomes[at].value for mistake in bench.key.mistakes)
+    # Too many edits give zeros, or a small whole number, for a match with those to mean anything.
+    telling = (
+        np.any(outcome.value)
+        if isinstance(outcome.value, float | np.ndarray)
+        else not isinstance(outcome.value, int | dict)
+    )
+    return (
+        KNOWN if near < KNOWN and telling and any(_is_same(outcome.value, each) for each in known) else near
+    )
 
 
 def _is_same(ours: Any, theirs: Any) -> bool:
+    """As `close` does, but far more quickly."""
+    if isinstance(ours, tuple | list):
+        return (
+            isinstance(theirs, tuple | list)
+            and 0 < len(ours) == len(theirs)
+            and all(map(_is_same, ours, theirs))
+        )
     if not isinstance(theirs, type(ours)) or getattr(ours, "shape", ()) != getattr(theirs, "shape", ()):
         return False
-    if isinstance(ours, float):
-        return abs(ours - theirs) < 1e-9
-    return bool((abs(np.subtract(ours, theirs, dtype=float)) < 1e-9).all())
+    if isinstance(ours, np.ndarray):
+        return bool((abs(np.subtract(ours, theirs, dtype=float)) < 1e-9).all())
+    return abs(ours - theirs) < 1e-9 if isinstance(ours, float) else ours == theirs
 
 
 def _likeness(got: Any, expected: Any, sizes: set[int]) -> float:
