@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from mlcourse.patience import Call, OutOfTime, time_limit
+from mlcourse.patience import Call, OutOfTime, forget_alarm, time_limit
 from mlcourse.plain import decode, encode, plain
 from mlcourse.stumbles import fingerprint
 
@@ -94,6 +94,7 @@ def attempt(
         except BaseException as error:
             value, (ending, detail) = None, _describe(error)
             fault = fingerprint(error, detail.partition(AT_THE_LINE)[0])
+    forget_alarm()
     if libraries:
         ending, value, detail = Ending.DELEGATED, None, libraries[0]
     return Outcome(ending, value, detail[:MAX_TEXT], not _identical(fresh, args), printed.getvalue(), fault)

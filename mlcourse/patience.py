@@ -66,6 +66,16 @@ def time_limit(seconds: float | None = None) -> Iterator[None]:
         watcher.join()
 
 
+def forget_alarm() -> None:
+    """Call this after handling an OutOfTime.
+
+    One that was raised at a student's `except` line stays behind as the error being handled, and would be
+    shown above every later traceback.
+    """
+    if isinstance(sys.exception(), OutOfTime):
+        ctypes.pythonapi.PyErr_SetHandledException(ctypes.py_object(None))
+
+
 def _calls(frame: FrameType, owner: FrameType) -> list[Call]:
     """The calls that lead from `owner` to `frame`."""
     return list(takewhile(lambda call: call[0] is not owner, traceback.walk_stack(frame)))[::-1]

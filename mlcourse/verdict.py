@@ -216,9 +216,9 @@ def _pattern(key: Key, outcomes: Sequence[Outcome], differences: Sequence[str]) 
         if len(found) > 1:
             return "Each result is off by a factor that depends on the input: is a count or a size misplaced?"
         factor = found.pop().removesuffix(f" {TIMES}.").split()[-1]
-        return f"What is wrong is always {factor} {TIMES}: look for a constant factor."
+        return f"Every wrong value is {factor} {TIMES}: look for a constant factor."
     if found and all(OFF_BY in each for each in found):
-        return "In each result, all the values are off by one amount: look for a term added or left out."
+        return "Each result is off by one amount throughout: look for a term added or left out, or a factor in a log."
     return ""
 
 

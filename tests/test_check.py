@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import json
 import math
+import sys
 import time
 import warnings
 
@@ -202,6 +203,7 @@ def test_an_endless_loop_ends_in_a_hint_after_one_wait(capsys):
     with pytest.raises(CheckFailed, match="a loop is not ending"):
         check(ridge)
     assert len(calls) == 1 and "Smallest failing input" in capsys.readouterr().out
+    assert sys.exception() is None
 
 
 def test_a_constant_factor_shows_across_single_numbers():

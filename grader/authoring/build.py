@@ -36,7 +36,7 @@ WELCOME = "welcome"
 # The code that decides what a key holds. When it changes, the keys are made again.
 KEY_MAKERS = (
     *(f"mlcourse/{name}.py" for name in ("attempt", "key", "plain", "stumbles")),
-    *(f"grader/authoring/{name}.py" for name in ("cases", "exercise")),
+    *(f"grader/authoring/{name}.py" for name in ("cases", "exercise", "lesson")),
 )
 Files = dict[Path, bytes]
 
