@@ -102,6 +102,31 @@ def mse(y, y_hat):
     for a, b in zip(y, y_hat):
         total += (a - b) ** 2
         return total / len(y)  #""",
+    "the best so far is never updated": """\
+def smallest(values):
+    best, where = np.inf, 0
+    for at, value in enumerate(values):
+        if value < best:  #
+            where = at
+    return where
+def choose_lambda(lams, thetas, X_val, y_val):
+    return lams[smallest([np.sum((y_val - X_val @ theta) ** 2) for theta in thetas])]""",
+    "two names for one list": """\
+def periodic_features(t, period):
+    sines = cosines = []  #
+    for angle in 2 * np.pi * t / period:
+        sines.append(np.sin(angle))
+        cosines.append(np.cos(angle))
+    return np.column_stack([sines, cosines])""",
+    "a default that is kept": """\
+def mse(y, y_hat, squares=[]):  #
+    squares.extend((y - y_hat) ** 2)
+    return np.mean(squares)""",
+    "a comparison with NaN": """\
+def standardize(X, X_train):
+    Z = (X - X_train.mean(axis=0)) / X_train.std(axis=0)
+    Z[Z == np.nan] = 0  #
+    return Z""",
     "code below the placeholder": """\
 def mse(y, y_hat):
     raise NotImplementedError()  #

@@ -37,7 +37,10 @@ def progress(key: Key, wrong: dict[int, Outcome], repair: Repair) -> tuple[float
     """How much a partial repair mends, and the words for that, if it is too much to be chance."""
     if not repair.outcomes.keys() <= wrong.keys():
         return None
-    if (mended := len(wrong) - len(repair.outcomes)) >= 3:
+    mended = len(wrong) - len(repair.outcomes)
+    groups = [key.cases[at].group for at in wrong]
+    whole_group = groups[0] not in {key.cases[at].group for at in repair.outcomes}
+    if mended >= 3 and (whole_group or mended > len(repair.outcomes)):
         return mended, f"A small change to this line makes {mended} more cases pass, though not all:"
     if (after := _right_parts(key, repair.outcomes)) > (before := _right_parts(key, wrong)):
         part = min(after - before) + 1
@@ -65,7 +68,11 @@ def clue(bench: Bench, wrong: dict[int, Outcome], job: Job) -> Pointer | None:
     if job.shown not in wrong or wrong[job.shown].ending is not Ending.RETURNED:
         return None  # an error has its own line
     if place := _first_nan(bench, job.shown, wrong[job.shown], job):
-        return pointer("On the input below, the first NaN or infinity is made at this line:", [place], job)
+        return pointer(
+            "On the input below, this is the first line whose arithmetic ends in NaN or infinity:",
+            [place],
+            job,
+        )
     if right := _right_parts(bench.key, wrong):
         places = _lines_of_other_parts(bench.trees[bench.key.name], right)
         if 0 < len(places) < MOST_LINES:
@@ -109,19 +116,22 @@ def _is_finite(value: Any) -> bool:
 
 
 def _first_nan(bench: Bench, at: int, outcome: Outcome, job: Job) -> Place | None:
-    """Where arithmetic on finite numbers first gives one that is not, if the result has one and should not."""
+    """Where a NaN or infinity is first made, or first swallows other numbers, if the result should have none."""
     if _is_finite(outcome.value) or not _is_finite(bench.key.cases[at].expected):
         return None
-    finite: dict[ast.AST, bool] = {}
+    spoilt: dict[ast.AST, int] = {}  # 0 if the value is finite, 1 if it is in part, 2 if none of it is
     origins: list[Place] = []
 
     def note(node: Any, value: Any) -> None:
-        finite[node] = _is_finite(value)
-        if finite[node] or type(node) not in (ast.BinOp, ast.Call) or node.place[0] not in job.editable:
+        whole = (
+            isinstance(value, float | np.ndarray) and not _is_finite(value) and not np.isfinite(value).any()
+        )
+        spoilt[node] = 2 if whole else int(not _is_finite(value))
+        if not spoilt[node] or type(node) not in (ast.BinOp, ast.Call) or node.place[0] not in job.editable:
             return
         parts = [part for part in ast.walk(node) if part is not node]
         meant = any(isinstance(getattr(part, "value", None), str) for part in parts)  # as in float("inf")
-        if not meant and all(finite.get(part, True) for part in parts):
+        if not meant and all(spoilt.get(part, 0) < spoilt[node] for part in parts):
             origins.append(node.place)
 
     bench.watch(bench.trees, at, note)

@@ -56,7 +56,7 @@ def located(
     if not verdict.attempted:
         pointer = reading.leftover_raise(answer)
         return replace(verdict, attempted=bool(pointer), pointer=pointer)
-    if pointer := reading.notebook_variable(answer, outside_names(function)) or reading.early_return(answer):
+    if pointer := reading.plain_fault(answer, outside_names(function)):
         return replace(verdict, hint="", mistake="", pointer=pointer)  # a known mistake may only look alike
     if verdict.example and (job := _job(verdict, key, function, answer, folder, exercises)):
         with suppress(OSError):  # no process can be started here

@@ -184,7 +184,7 @@ def _likeness(got: Any, expected: Any, sizes: set[int]) -> float:
     telling = (ours != 0) | (theirs != 0)
     near = 0.3 + 0.6 * same.sum(where=telling) / telling.sum()
     if not np.isfinite(theirs).all() or not theirs.any() or not ours.any():
-        return near - 0.05
+        return 0.18
     if len(ours) == 1:
         ratio = abs(theirs[0] / ours[0])
         simple = any(abs(each - n) < 1e-9 for each in (ratio, 1 / ratio) for n in (1, 2, *sizes))

@@ -1,4 +1,4 @@
-"""Edits that add what was left out: a step, a term, a factor, an index or a guard."""
+"""Edits that add what was left out: a step, a term, a factor, an index, a guard or an update."""
 
 import ast
 from collections.abc import Iterator
@@ -71,6 +71,7 @@ def additions(tree: ast.FunctionDef, names: Names) -> Iterator[Edit]:
             extra = 0.7 if isinstance(node, ast.Name) else 0 if path[-1] == "value" else 0.3
             yield from (Edit(cost + extra, place, path, new) for cost, new in _extended(node, names))
             yield from (Edit(cost, place, path, new) for cost, new in _guarded(node, path, tests))
+            yield from (Edit(cost, place, path, new) for cost, new in _updated(node, names))
 
 
 def _extended(node: Any, names: Names) -> Iterator[Option]:
@@ -83,6 +84,20 @@ def _extended(node: Any, names: Names) -> Iterator[Option]:
         if kind in kinds:
             for name in (variable(name) for name in names if names[name] in others):
                 yield from ((cost, partial(filled, text, node, name)) for text in templates)
+
+
+def _updated(node: Any, names: Names) -> Iterator[Option]:
+    """An `if` or a `while` whose body never updates what its condition looks at."""
+    if not isinstance(node, ast.If | ast.While):
+        return
+    tested = dict.fromkeys(
+        each.id for each in ast.walk(node.test) if isinstance(each, ast.Name) and each.id in names
+    )
+    for name in tested:
+        updates = [f"{name} = {other}" for other in tested if other != name]
+        updates += [f"{name} += 1"] * (names[name] == "I")
+        updates += [f"{name}.add({other})" for other in tested if (names[name], names[other]) == ("S", "I")]
+        yield from ((3, changed(node, body=node.body + ast.parse(text).body)) for text in updates)
 
 
 def _tests(names: Names) -> Iterator[ast.expr]:

@@ -102,6 +102,8 @@ def moved_about(block: list[Any]) -> Iterator[tuple[float, Place, list[Any]]]:
             continue
         if isinstance(node, ast.If):
             yield 2.4, place, before + node.body + after
+            if node.orelse and (below := getattr(node.orelse[0], "place", None)):
+                yield 2.2, below, [*before, changed(node, orelse=[]), *node.orelse, *after]
             if after and isinstance(after[0], ast.If) and not node.orelse:
                 yield (
                     2,
