@@ -71,7 +71,8 @@ def load_assignment(
     if not any(slot.points is not None for master in masters for slot in master.slots):
         raise CourseError(f"{week} has nothing to grade: none of its cells carries points.")
     defaults = {name: files.pop(name) for name in students_own(course, week) if name in files}
-    environment = Environment(_settings(course), modules, _private(course))
+    folder = course.folder(course.layout.autograded_directory, week, "student")
+    environment = Environment(_settings(course), modules, _private(course), folder=str(folder))
     handouts = read_handouts(course, week, masters)
     return Assignment(
         week, handouts, schemes, files, defaults, environment, ignored_stderr(course), generated

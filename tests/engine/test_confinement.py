@@ -48,7 +48,7 @@ DENIED = {
     "read by a hard link": "os.link(victim, 'hard')",
     "read by a program": "subprocess.run(['cat', victim], check=True)",
     "list the course": "os.listdir(course)",
-    "list other scratch folders": "os.listdir('../..')",
+    "list other scratch folders": "os.listdir(os.path.dirname(os.environ['HOME']))",
     "read another process": "open(f'/proc/{bystander}/environ').read()",
     "write a file": "open(f'{course}/planted', 'w')",
     "append to a file": "open(victim, 'a')",

@@ -2,7 +2,7 @@
 
 import pytest
 from nbformat.v4 import new_code_cell
-from support.courses import answer, asserts, function, grade, locked, lost, plain_course
+from support.courses import answer, asserts, configured, function, grade, locked, lost, plain_course, submit
 
 from grader.sample import Generator, code_cell
 
@@ -164,3 +164,29 @@ def test_the_order_of_cells_counts_as_under_nbgrader(results):
         "max lost marks at its test, and is written again further down",
     )
     assert results["wrong"].causes == ()
+
+
+def test_a_path_into_the_course_is_flagged_until_it_is_made_readable(tmp_path, runner):
+    cells = [
+        function("double", "x", "2 * x"),
+        asserts("opens", 1, "assert double(int(open('../../../data/x.csv').read())) == 6"),
+        asserts("in_silence", 1, "import glob\nassert glob.glob('../../../data/*.csv')"),
+        asserts(
+            "saves",
+            1,
+            "open('saved.txt', 'w').close()\nassert not glob.glob('/'.join(['..'] * 3) + '/source/*')",
+        ),
+        asserts("fails", 1, "open('../../../data/absent.csv')"),
+    ]
+    course = plain_course(tmp_path, {"ps1": cells})
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/x.csv").write_text("3")
+    submit(course, "ps1", "ada", Generator(course, "ps1").notebook({"double": RIGHT}))
+    (denied,) = grade(course, "ps1", runner).values()
+    assert list(lost(denied)) == ["opens", "in_silence", "fails"]
+    assert "the folder ../../../data, which confinement hides: c.Grading.readable" in denied.causes[0]
+
+    (allowed,) = grade(configured(course, "c.Grading.readable = ['data']"), "ps1", runner).values()
+    assert (list(lost(allowed)), allowed.causes) == (["fails"], ())
+    assert (tmp_path / "autograded/ada/ps1/saved.txt").exists()
+    assert (tmp_path / "data/x.csv").exists()  # removing the scratch folder follows no link
