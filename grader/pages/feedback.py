@@ -29,6 +29,7 @@ class Section:
     answer: Answer
     comment: str
     failures: list[TestResult]
+    notes: list[str]  # on tests that gave full marks only in a retry
 
     @property
     def mood(self) -> str:
@@ -81,6 +82,7 @@ def _section(
         answer=question.answer_in(answers),
         comment=standing.record.comments.get(question.cell, ""),
         failures=[test for cell, test in tests.items() if marks[cell].points < maxima[cell]],
+        notes=[test.hint for test in tests.values() if test.hint and test.points >= test.max_points],
     )
 
 

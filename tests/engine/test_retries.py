@@ -9,7 +9,9 @@ from support.courses import at, autograded, grade, lesson_course, lost, plain_co
 
 from grader.engine.assignment import load_assignment
 from grader.engine.grading import grade_submission
+from grader.engine.standings import read_standings
 from grader.gradebook.results import Status
+from grader.pages.feedback import write_feedback
 from grader.sample import Generator, code_cell
 from grader.sandbox.jobs import UseSolution
 
@@ -169,6 +171,12 @@ def test_a_slip_costs_only_its_own_exercise(graded, student):
     later = of(graded, student, "weak_components")
     assert (later.cause, later.mistake, later.example_call) == ("", "", "")
     assert "right given a right `reachable`" in later.hint
+
+
+def test_the_feedback_page_says_how_the_marks_were_earned(graded):
+    folder = write_feedback(graded.course, read_standings(graded.course, WEEK))
+    for student, words in (("slip", "right given a right"), ("helper_below", "at the end of your notebook")):
+        assert words in (folder / student / WEEK / f"{WEEK}.html").read_text(encoding="utf-8")
 
 
 def test_in_a_chain_the_note_names_only_the_answer_at_fault(graded):
