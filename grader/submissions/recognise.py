@@ -35,7 +35,9 @@ class Handouts:
         )
         week, rival = max(self.others, key=lambda pair: _likeness(sent, pair[1]), default=("", frozenset()))
         if not rival or len(sent.lines & rival) < ENOUGH * len(rival):
-            return best or "some other notebook"
+            named = sent.about.get("week")  # it may be a week that this course folder does not hold
+            is_other = isinstance(named, str) and named not in {master.name for master in self.masters}
+            return best or (f"the notebook of {named!s:.60}" if is_other else "some other notebook")
         ours = max(_likeness(sent, lines) for lines in [best.lines, *self.ours]) if best else 0
         if best and (ours >= _likeness(sent, rival) or _answers(sent, best, rival)):
             return best
