@@ -5,6 +5,7 @@ same work. Otherwise there is no mark, and a cause.
 """
 
 import os
+import random
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, note, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -30,7 +31,6 @@ from grader.sample import Generator, as_bytes
 from grader.submissions import attempts
 
 STUDENTS = {"ada_1": 1, "bo_2": 2}
-WHO = st.sampled_from(sorted(STUDENTS))
 RULES = 'timezone = "UTC"\npercent_per_day = 10\n[ps1]\ndue = "2027-03-01"\n[ps1.received]\n'
 
 
@@ -67,7 +67,7 @@ class Week(RuleBasedStateMachine):
         self.tests = {"argument": 2, "test_points": 2, "essay_points": 3}
         self.course = small_course(Path(self.folder.name, "course"), **self.tests)
         self.students = {name: Student() for name in STUDENTS}
-        self.downloads, self.serial = [], 100
+        self.downloads, self.serial, self.steps = [], 100, 0
 
     def teardown(self):
         self.folder.cleanup()
@@ -78,27 +78,40 @@ class Week(RuleBasedStateMachine):
             self.submit(who, "x * x", "Because.", 0)
         self.download_and_grade()
 
-    @rule(
-        who=WHO,
-        result=st.sampled_from(["2 * x", "x * x", "0"]),
-        essay=st.sampled_from(["Because.", "It is linear.", ""]),
-        days_late=st.sampled_from([0, 0, 1, 2]),
-    )
+    @rule(seed=st.integers())
+    def something_happens(self, seed):
+        """One rule for all events: of many, Hypothesis leaves most out of each run, and they matter together."""
+        self.steps += 1
+        pick = random.Random(f"{seed}/{self.steps}").choice
+        who = pick(sorted(STUDENTS))
+        work = who, pick(["2 * x", "x * x", "0"]), pick(["Because.", "It is linear.", ""]), pick([0, 1, 2])
+        common = [
+            (self.resubmit_and_grade, *work),
+            (self.grade, pick([True, False])),
+            (self.mark, who, pick(["essay", "essay", "test_double"]), pick([0, 1, 1, 2, 2, 3, 30])),
+            (self.look_up_a_time, who),
+        ]
+        rare = [
+            (self.submit, *work),
+            (self.take, self.downloads[-1]),
+            (self.take, pick(self.downloads)),
+            (self.take_in_another_weeks_download,),
+            (self.be_interrupted_while_taking_in,),
+            (self.be_interrupted_while_grading,),
+            (self.edit_the_tests, pick(sorted(self.tests)), pick([2, 3])),
+            (self.edit_the_prose, pick(["Double it.", "Twice a number, please."])),
+            (self.look_and_clear_the_flags,),
+            (self.export,),
+        ]
+        event, *arguments = pick(2 * common + rare)
+        note(f"{event.__name__}{tuple(arguments)}")
+        event(*arguments)
+
     def submit(self, who, result, essay, days_late):
         self.serial += 1
         data = as_bytes(worked(self.course, result, essay))
         self.students[who].sent.append(Work(self.serial, result, essay, days_late, data))
         self.downloads.append({name: each.sent[-1] for name, each in self.students.items() if each.sent})
-
-    @rule(who=WHO, days_late=st.sampled_from([1, 2]), look_up=st.booleans(), again=st.booleans())
-    def get_the_same_answers_late(self, who, days_late, look_up, again):
-        last = self.students[who].sent[-1]
-        self.submit(who, last.result, last.essay, days_late)
-        self.download_and_grade()
-        if look_up:
-            self.look_up_a_time(who)
-        if again:
-            self.get_the_same_answers_late(who, 2, False, False)
 
     def take(self, latest):
         download(self.course, self.files(latest))
@@ -112,23 +125,19 @@ class Week(RuleBasedStateMachine):
             for who, w in latest.items()
         }
 
-    @rule()
     def download_and_grade(self):
         self.take(self.downloads[-1])
         self.grade()
 
-    @rule(which=st.integers(0, 9))
-    def take_in_the_latest_download_and_any_other(self, which):
-        self.take(self.downloads[-1])
-        self.take(self.downloads[which % len(self.downloads)])
+    def resubmit_and_grade(self, *work):
+        self.submit(*work)
+        self.download_and_grade()
 
-    @rule()
     def take_in_another_weeks_download(self):
         other = as_bytes(Generator(self.course, "ps2").notebook({}))
         with pytest.raises(CourseError, match="not a download of ps1"):
             download(self.course, {f"{who}_999_hw.ipynb": other for who in STUDENTS})
 
-    @rule()
     def be_interrupted_while_taking_in(self):
         with (
             patch.object(attempts.Inbox, "_receipt", side_effect=KeyboardInterrupt),
@@ -140,13 +149,11 @@ class Week(RuleBasedStateMachine):
             outcomes(self.course)
         return self.take(self.downloads[-1])
 
-    @rule()
     def be_interrupted_while_grading(self):
         with patch.object(pipeline, "record", side_effect=KeyboardInterrupt), suppress(KeyboardInterrupt):
             pipeline.grade_week(self.course, "ps1", self.runner, only=["ada_1"], force=True)
         self.prepared = dict(self.tests)
 
-    @rule(force=st.booleans())
     def grade(self, force=False):
         pipeline.grade_week(self.course, "ps1", self.runner, force=force)
         self.prepared = dict(self.tests)  # those whose points stand in the gradebook
@@ -161,31 +168,22 @@ class Week(RuleBasedStateMachine):
                 )
             student.graded = (student.taken, dict(self.tests))
 
-    @rule(change=st.sampled_from(["argument", "test_points", "essay_points"]), value=st.sampled_from([2, 3]))
     def edit_the_tests(self, change, value):
         self.tests[change] = value
         small_course(self.course.root, **self.tests)
 
-    @rule(words=st.sampled_from(["Double it.", "Twice a number, please."]))
     def edit_the_prose(self, words):
         small_course(self.course.root, prose=words, **self.tests)
 
-    @rule(
-        who=WHO,
-        cell=st.sampled_from(["essay", "essay", "test_double"]),
-        points=st.sampled_from([0, 1, 2, 3, 30]),
-    )
     def mark(self, who, cell, points):
         by_hand(self.course, who, "grade", cell, manual_score=points)
         self.students[who].manual[cell] = points
 
-    @rule()
     def look_and_clear_the_flags(self):
         for who, student in self.students.items():
             by_hand(self.course, who, "submitted_notebook", flagged=False)
             student.unconfirmed = False
 
-    @rule(who=WHO)
     def look_up_a_time(self, who):
         if self.students[who].taken.days_late:
             self.students[who].timed = self.students[who].taken
@@ -221,7 +219,6 @@ class Week(RuleBasedStateMachine):
             else:
                 assert found == mark
 
-    @rule()
     def export(self):
         scores = {
             who: float(row["score"]) if row["score"] else None for who, row in export_csv(self.course).items()
@@ -231,8 +228,8 @@ class Week(RuleBasedStateMachine):
 
 def test_the_rule(runner):
     chosen = settings(
-        max_examples=int(os.environ.get("WEEKS_TO_TRY", 15)),
-        stateful_step_count=30,
+        max_examples=int(os.environ.get("WEEKS_TO_TRY", 8)),
+        stateful_step_count=40,
         derandomize=True,
         deadline=None,
         database=None,
