@@ -22,10 +22,11 @@ from pathlib import Path
 
 import psutil
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
-from nbgrader.api import Gradebook
 
+from grader.authoring.build import build_week
 from grader.authoring.notebooks import DEMO_TAG, KERNEL
 from grader.course import CONFIG_FILE, Course, copy_week, open_course
+from grader.gradebook.marks import read_book
 from grader.sample import Generator, as_bytes, write_submitted
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -116,6 +117,8 @@ class Bench:
         origin = plain_course(folder / "origin") if week == PLAIN else open_course(ROOT)
         self.week = origin.week(week)
         self.origin = copy_week(origin, self.week, folder / "built")
+        if self.week != PLAIN:
+            build_week(self.origin, self.week)  # for the secret, and the notebook that nbgrader reads
         self.generator = Generator(self.origin, self.week)
         self.ours, self.theirs = cache(self._ours), cache(self._theirs)
 
@@ -149,19 +152,39 @@ class Bench:
         timed(course, "nbgrader", "generate_assignment", self.week, "--force")
         return timed(course, "nbgrader", "autograde", self.week), course
 
-    def scores(self, course: Course) -> dict[str, float]:
-        with Gradebook(course.layout.db_url, course.layout.course_id or "default_course") as book:
-            return {each.student_id: each.score for each in book.assignment_submissions(self.week)}
+    def scores(self, course: Course) -> dict[str, dict[str, float]]:
+        records = read_book(course, self.week).records
+        return {s: {cell[1]: mark.points for cell, mark in each.marks.items()} for s, each in records.items()}
+
+    def raised(self, graded: Course, stock: Course) -> int:
+        """How many scores are above nbgrader's for a slip in an earlier exercise. Any other difference is an error."""
+        ours, results, count = self.scores(graded), read_book(graded, self.week).results, 0
+        for student, scores in self.scores(stock).items():
+            retried = {
+                test.grade_id
+                for test in results[student].tests
+                if "costs marks only there" in test.hint or "has its marks too" in test.hint
+            }
+            for cell, theirs in scores.items():
+                if ours[student][cell] < theirs or (ours[student][cell] > theirs and cell not in retried):
+                    sys.exit(
+                        f"{student}'s {cell} has {theirs} from nbgrader, and {ours[student][cell]} from us."
+                    )
+                count += ours[student][cell] > theirs
+        return count
 
     def speed(self, count: int = 100) -> str:
         (ours, graded), (few, stock), (one, _) = self.ours(count), self.theirs(self.sample), self.theirs(1)
-        if not self.scores(stock).items() <= self.scores(graded).items():
-            sys.exit(f"The scores differ: {self.scores(stock)} from nbgrader, {self.scores(graded)} from us.")
         each = (few.seconds - one.seconds) / (self.sample - 1)
         theirs = one.seconds + (count - 1) * each
         return (
             f"{count} submissions in {ours.seconds:.1f} s ({ours.cpu:.1f} s of CPU). nbgrader: {each:.2f} s for each "
             f"further one of {self.sample}, so {theirs:.0f} s. {theirs / ours.seconds:.1f}x, with equal scores"
+            + (
+                f" but for {n} that an earlier slip does not lower here"
+                if (n := self.raised(graded, stock))
+                else ""
+            )
         )
 
     def cold(self) -> str:
