@@ -1,6 +1,7 @@
 """From what a function did on the visible cases to what its author should be told."""
 
 import re
+import textwrap
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -234,10 +235,8 @@ def _where_to_look(key: Key, first_wrong: Outcome, right: Sequence[bool]) -> str
 
 
 def _example(key: Key, case: Case, outcome: Outcome) -> Example:
-    lines = [
-        f"{name} = " + as_text(value).replace("\n", "\n" + " " * len(f"{name} = "))
-        for name, value in zip(key.parameters, case.args)
-    ]
-    call = "\n".join([*lines, f"{key.name}({', '.join(key.parameters[: len(case.args)])})"])
+    """The input is written as one call, so that pasting it into a cell changes none of the notebook's names."""
+    arguments = (f"# {name}\n{as_text(value)}," for name, value in zip(key.parameters, case.args))
+    call = "\n".join([f"{key.name}(", *(textwrap.indent(each, "    ") for each in arguments), ")"])
     got = as_text(outcome.value) if outcome.ending is Ending.RETURNED else "no result"
     return Example(case, call, as_text(case.expected), got, outcome.printed)

@@ -250,9 +250,8 @@ def test_a_failure_is_an_assertion_error_with_an_example_that_can_be_pasted():
     with pytest.raises(AssertionError, match="N times too weak"):
         Checker("week01-regression")(ridge)
     example, namespace = examine(KEYS["ridge"], ridge).example, {"np": np, "ridge": solve}
-    *inputs, call = example.call.splitlines()
-    exec("\n".join(inputs), namespace)
-    np.testing.assert_allclose(eval(call, namespace), eval(example.expected, namespace), atol=1e-4)
+    np.testing.assert_allclose(eval(example.call, namespace), eval(example.expected, namespace), atol=1e-4)
+    assert namespace.keys() == {"np", "ridge", "__builtins__"}
 
 
 def test_an_unattempted_exercise_is_one_line():

@@ -239,7 +239,7 @@ def test_a_known_mistake_is_named_with_its_hint_and_a_small_example(results):
     test, same = (lost(results[student])["test_mse"] for student in ("mistaken", "mistaken_too"))
     assert (test.points, test.mistake) == (0.5, "summed without averaging")
     assert "What does the M in MSE stand for?" in test.hint
-    assert test.example_call.endswith("mse(y, y_hat)")
+    assert test.example_call.startswith("mse(\n    # y\n")
     assert float(test.example_got) == pytest.approx(3 * float(test.example_expected), rel=1e-4)
     assert test.answer_digest == same.answer_digest != lost(results["exit"])["test_mse"].answer_digest
 
