@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from grader.authoring.forms import Forms, exercise_forms, without_markers
+from grader.authoring.forms import Forms, exercise_forms
 from grader.authoring.lesson import has_lesson, load_exercises, read_lesson
 from grader.authoring.master import Master, Role, Slot
 from grader.course import Course, copy_week
 from grader.engine.assignment import load_assignment
 from grader.errors import CourseError
+from mlcourse.tutor.solutions import without_markers
 
 DOWNLOAD, ROSTER = "submissions.zip", "roster.csv"
 Notebook = dict[str, Any]

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-SECONDS = 10.0  # for a call that is not graded, such as an explorer's. A key holds grading's own limits.
+SECONDS = 10.0  # for a call that is not graded, such as one of `build`'s. A key holds grading's own limits.
 _LIBRARIES = ("<frozen", str(Path(os.__file__).parent), str(Path(__file__).parent) + os.sep)
 
 Call = tuple[FrameType, int]

@@ -3,15 +3,13 @@
 import ast
 import builtins
 import inspect
-import re
 from dataclasses import dataclass
 
 from grader.authoring import Exercise
 from grader.authoring.lesson import Lesson, with_slip
 from grader.authoring.names import names_in
 from mlcourse.attempt import Function
-
-_MARKER = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.M)
+from mlcourse.tutor.solutions import without_markers
 
 
 @dataclass(frozen=True)
@@ -20,10 +18,6 @@ class Forms:
 
     right: list[str]  # the reference solution first
     wrong: dict[str, str]  # by the mistake's name
-
-
-def without_markers(solution: str) -> str:
-    return _MARKER.sub("", solution).rstrip()
 
 
 def exercise_forms(lesson: Lesson, exercise: Exercise) -> Forms:

@@ -77,7 +77,7 @@ class Environment:
     settings: Settings
     modules: tuple[str, ...] = ()  # to import once, before forking
     private: tuple[str, ...] = ()  # paths that stay unreadable even inside a readable folder
-    user: str | None = None  # the account that an unconfined worker runs as
+    user: str | None = None  # the account that a worker runs as, in place of Landlock
     folder: str = ""  # where nbgrader would run a notebook, and so where a path such as ../x.csv starts
 
 

@@ -14,9 +14,13 @@ SOLUTIONS_FILE = "solutions.json"
 _MARKER = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.M)
 
 
+def without_markers(solution: str) -> str:
+    return _MARKER.sub("", solution).rstrip()
+
+
 def solutions_as_json(week: str, cells: Mapping[str, str]) -> str:
     """The text of the released file, from each exercise's cell."""
-    solutions = {name: _MARKER.sub("", cell).rstrip() for name, cell in cells.items()}
+    solutions = {name: without_markers(cell) for name, cell in cells.items()}
     return json.dumps({"week": week, "solutions": solutions}, indent=1) + "\n"
 
 
@@ -32,5 +36,5 @@ def find_solution(week: str, exercise: str, folders: Iterable[Path]) -> str:
             if cell := re.search(
                 rf'^(`{{3,}})python [^\n]*exercise="{exercise}"[^\n]*\n(.*?)^\1', text, re.S | re.M
             ):
-                return _MARKER.sub("", cell[2]).rstrip()
+                return without_markers(cell[2])
     return ""

@@ -55,7 +55,7 @@ def test_feedback_names_the_misconception_and_shows_an_example(graded):
     page = words(page_of(graded, "ada_1"))
     assert "with 5 still to be marked" in page
     assert "You probably dropped the factor N. Your penalty is N times too weak" in page
-    assert re.search(r"ridge\(X, y, lam\) Expected np.array.* Your function gave np.array", page)
+    assert re.search(r"ridge\( # X .* # lam \S+ \) Expected np.array.* Your function gave np.array", page)
     assert "cut short or damaged. This is not a zero." in words(page_of(graded, "ed_5"))
 
 
