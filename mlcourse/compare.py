@@ -161,6 +161,8 @@ def _is_collection(value: Any) -> bool:
 
 
 def _hashable(item: Any) -> Any:
+    if type(item) is int:  # by far the commonest, as in a graph's nodes
+        return item
     if isinstance(item, list | tuple | np.ndarray):
         return tuple(map(_hashable, item))
     return as_text(item) if isinstance(item, dict) else item.item() if isinstance(item, np.generic) else item

@@ -25,7 +25,7 @@ VISIBLE_SIZES = (0, 0, 1, 2)
 HIDDEN_SIZES = (1, 2, 3, 3)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scheme:
     """All that marking one exercise takes. It holds hidden answers, so it stays out of workers."""
 

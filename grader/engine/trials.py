@@ -1,12 +1,16 @@
 """Read what came of calling a `check` exercise. Expected answers are compared here, outside the worker."""
 
+import json
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from grader.authoring.cases import Scheme, score
 from grader.sandbox.jobs import Run, Stop
 from mlcourse.attempt import Ending, Outcome
 from mlcourse.verdict import Verdict, diagnose
+
+REMEMBERED_SIZE = 200_000  # characters in the replies to one exercise
 
 
 @dataclass(frozen=True)
@@ -35,11 +39,18 @@ class Trial:
 
 def read_trial(scheme: Scheme, run: Run, test: int) -> Trial:
     """`test` is the place of the exercise's test cell."""
-    reply, stop = run.replies.get((test, False), {}), run.stops.get(test)
+    replies = json.dumps([run.replies.get((test, secret), {}) for secret in (False, True)])
+    judge = _judged if len(replies) < REMEMBERED_SIZE else _judged.__wrapped__
+    return judge(scheme, replies, run.stops.get(test))
+
+
+@lru_cache(maxsize=256)  # many answers give the same results, right or wrong
+def _judged(scheme: Scheme, replies: str, stop: Stop | None) -> Trial:
+    reply, hidden_reply = json.loads(replies)
     if (visible := _outcomes(reply, len(scheme.key.cases))) is None:
         return Trial(stop=stop, defined=reply.get("defined"))
     verdict = diagnose(scheme.key, visible)
-    hidden = _outcomes(run.replies.get((test, True), {}), len(scheme.hidden))
+    hidden = _outcomes(hidden_reply, len(scheme.hidden))
     points = _points(scheme, verdict, visible, hidden) if hidden and not stop else 0.0
     return Trial(points, points >= sum(scheme.points.values()), stop, True, visible, hidden, verdict)
 
