@@ -25,21 +25,27 @@ def run(program: str, *args: str, folder: Path = ROOT) -> int:
         return child.wait()
 
 
+def made_by_another_python() -> bool:
+    settings = ENVIRONMENT / "pyvenv.cfg"
+    version = f"= {sys.version_info.major}.{sys.version_info.minor}."
+    return settings.is_file() and version.encode() not in settings.read_bytes()
+
+
 def set_up() -> None:
     wanted = b"".join((ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml"))
     installed = ENVIRONMENT / "installed.txt"
     if installed.is_file() and installed.read_bytes() == wanted + bytes(ROOT):
         return
     print("Setting up .venv. This takes a minute or two, once.", flush=True)
-    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    venv.create(ENVIRONMENT, clear=made_by_another_python(), with_pip=True, symlinks=os.name != "nt")
     if run("python", "-m", "pip", "install", "--quiet", "-r", "requirements.txt", "-e", "."):
         sys.exit("The packages could not be installed: see pip's message above.")
     installed.write_bytes(wanted + bytes(ROOT))
 
 
 def main(args: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("The course needs Python 3.11 or newer.")
+    if sys.version_info < (3, 15):
+        sys.exit("The course needs Python 3.15 or newer: https://www.python.org/downloads/")
     set_up()
     if args[:1] == ["test"]:
         return run("pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "loadscope", *args[1:])

@@ -137,7 +137,7 @@ def write_files(files: Files) -> list[Path]:
 def _is_edited(path: Path) -> bool:
     try:
         return was_edited(nbformat.read(path, as_version=4))
-    except (ValueError, nbformat.ValidationError):
+    except ValueError, nbformat.ValidationError:
         return True
 
 

@@ -36,7 +36,7 @@ def _as_cell(function: Function, name: str, known: set[str]) -> str:
     """A function's source, renamed and without annotations, or "" if it needs a name that is not `known`."""
     try:
         definition = ast.parse(inspect.getsource(function)).body[0]
-    except (OSError, TypeError, SyntaxError):  # it has no source, or is written inside a loop or a function
+    except OSError, TypeError, SyntaxError:  # it has no source, or is written inside a loop or a function
         return ""
     if not isinstance(definition, ast.FunctionDef):  # a lambda
         return ""

@@ -39,7 +39,7 @@ class Slot:
     cell: dict[str, Any]  # without its solution, and with its hidden tests
     released: dict[str, Any]  # as students get it
     solution: str
-    answer: "Slot | None"  # the nearest code answer above
+    answer: Slot | None  # the nearest code answer above
     exercise: str  # the function that `check` tries, for an answer or a test
     functions: frozenset[str]  # that this answer, and no other, is to define
 

@@ -14,7 +14,7 @@ MAX_SOURCE = 100_000  # characters; of a longer cell only the `def` lines are re
 _DEFINITION = re.compile(r"^(?:def|class)[ \t]+(\w+)", re.M)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _INNER_SCOPES = (*_SCOPES, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_PARSING = threading.Lock()  # neither Python 3.11's parser nor `catch_warnings` is safe in threads
+_PARSING = threading.Lock()  # `catch_warnings` is not safe in threads
 
 
 @dataclass(frozen=True)

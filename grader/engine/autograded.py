@@ -135,7 +135,7 @@ def markers_notebook(course: Course, week: str, student: str, name: str) -> Note
             json.loads((folder(course, week, student) / f"{name}.ipynb").read_bytes())
             for folder in (_markers_folder, autograded_folder)
         )
-    except (FileNotFoundError, PermissionError):
+    except FileNotFoundError, PermissionError:
         return None
     ours = [cell["source"] for cell in for_students({name: whole})[name]["cells"]]
     return whole if ours == ["".join(cell["source"]) for cell in returned["cells"]] else None

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import TypeVar
 
 from grader.course import Course
 from grader.errors import CourseError
@@ -15,8 +14,6 @@ from grader.people.register import Person
 from grader.submissions.folders import submitted_time
 from grader.submissions.formats import Lms
 from grader.submissions.receipts import Receipt
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,7 @@ class Clock:
         if self.extensions and not self.due:
             raise CourseError(f"{FILE}: {week} has extensions, but no due date.")
 
-    def _by_student(
+    def _by_student[T](
         self, entries: Mapping[str, T], table: str, directory: Directory, complete: bool
     ) -> dict[str, T]:
         found, where = {}, f"{FILE}, {self.week}'s {table}"

@@ -147,9 +147,7 @@ def _grade(
             progress(done := done + len(batch), len(report.graded))
 
 
-def _in_batches(
-    grade: Callable[[str], Graded], students: list[str], width: int
-) -> Generator[list[Graded], None, None]:
+def _in_batches(grade: Callable[[str], Graded], students: list[str], width: int) -> Generator[list[Graded]]:
     finished: SimpleQueue[Future[Graded]] = SimpleQueue()
     pool, left = ThreadPoolExecutor(width), len(students)
     try:

@@ -28,7 +28,7 @@ set -euo pipefail
 export DEBIAN_FRONTEND=noninteractive UV_PYTHON_INSTALL_DIR=/opt/python
 cd /autograder/source && chmod -R a+rX .
 apt-get update && apt-get install -y python3-pip libseccomp2
-python3 -m pip install --target /opt/uv uv==0.14.0
+python3 -m pip install --target /opt/uv uv==0.14.1
 /opt/uv/bin/uv venv --managed-python --python {python.major}.{python.minor} /opt/mlcourse
 /opt/uv/bin/uv pip install --compile-bytecode --python /opt/mlcourse -r requirements.txt --excludes unused.txt
 # Leave no place where one run of a student's code could put a note for the next.

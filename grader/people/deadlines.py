@@ -113,7 +113,7 @@ def _week(prefix: str, table: dict[str, Any]) -> WeekDates:
 def _zone(name: object) -> tzinfo:
     try:
         return ZoneInfo(str(name).strip())
-    except (LookupError, ValueError, OSError):
+    except LookupError, ValueError, OSError:
         for known in available_timezones():
             if known.casefold() == str(name).strip().casefold():
                 return ZoneInfo(known)

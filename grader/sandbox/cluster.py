@@ -60,7 +60,7 @@ class ClusterRunner:
                     return future.result(timeout=CONNECT_SECONDS)
                 except TimeoutError:
                     self._wait_for_a_dask_worker()
-        except (CourseError, EngineFailure):
+        except CourseError, EngineFailure:
             raise
         except KilledWorker as error:
             raise EngineFailure("each Dask worker that was given it was lost") from error

@@ -132,7 +132,7 @@ def _live(launcher: Launcher, job: Job, endless: frozenset[str], paced: bool) ->
         try:
             watchdog.start()
             _converse(watchdog, job, endless, paced, life)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             watchdog.join()  # until it has ended by itself, so that its exit code tells how
         except _Garbled:
             life.stop = Stop("interfered with the grader's connection to it")
@@ -206,7 +206,7 @@ def _messages(worker: Worker) -> Iterator[dict[str, Any] | int]:
         room -= len(line)
         try:
             message = json.loads(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise _Garbled from None
         if not isinstance(message, dict | int):
             raise _Garbled

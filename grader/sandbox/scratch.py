@@ -73,7 +73,7 @@ def bytes_in(folder: Path, most: float) -> float:
                         return math.inf
                     if entry.is_dir(follow_symlinks=False):
                         waiting.append(entry.path)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             continue
         except OSError:
             return math.inf
@@ -85,7 +85,7 @@ def remove_tree(folder: Path) -> None:
         shutil.rmtree(folder)
     except FileNotFoundError:
         pass
-    except (OSError, RecursionError):  # folders without permissions, or nested a thousand deep
+    except OSError, RecursionError:  # folders without permissions, or nested a thousand deep
         if os.name == "posix":
             for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
                 subprocess.run([*command, "--", folder], stderr=subprocess.DEVNULL)

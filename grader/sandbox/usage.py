@@ -19,7 +19,7 @@ class Usage(NamedTuple):
     disk: float = 0
     tasks: float = 0  # processes and threads
 
-    def minus(self, other: "Usage") -> "Usage":
+    def minus(self, other: Usage) -> Usage:
         return Usage(*(ours - theirs for ours, theirs in zip(self, other)))
 
 

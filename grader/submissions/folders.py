@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
 
 from grader.course import Course
 from grader.files import list_files
@@ -13,7 +12,6 @@ from grader.settings import MB
 from grader.submissions.formats import TIMESTAMP, nbgrader_time
 from grader.text import listed
 
-T = TypeVar("T")
 LEFT_OUT = "left-out.txt"  # what the student sent and the folder lacks: each line is a cause for review
 MAX_BYTES = 250 * MB
 MAX_FILES = 2_000
@@ -65,6 +63,6 @@ class Allowance:
         return kept
 
 
-def spread(submissions: list[T], most: int) -> list[T]:
+def spread[T](submissions: list[T], most: int) -> list[T]:
     """At most so many of them, evenly spaced: enough to tell what a class has sent."""
     return submissions[:: math.ceil(len(submissions) / most) or 1]

@@ -241,7 +241,7 @@ def nbgrader_time(text: str) -> datetime | None:
 
     try:
         return parse_utc(text.strip()).replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

@@ -122,5 +122,7 @@ def _films() -> list[Film]:
         names = {_plain(name) for name in (title, main, *others)} - {""}
         cuts = list(re.finditer(": | - ", main))
         halves = {_plain(half) for cut in cuts for half in (main[: cut.start()], main[cut.end() :])} - {""}
-        films.append(Film(item, title, "" if np.isnan(year) else f"{year:.0f}", counts[item], names, halves))
+        films.append(
+            Film(item, title, "" if np.isnan(year) else f"{year:.0f}", int(counts[item]), names, halves)
+        )
     return sorted(films, key=lambda film: -film.ratings)

@@ -239,7 +239,7 @@ def disturb() -> Explorer:
         )
 
     controls = {
-        "shift": slider("shift (pixels)", 0, shifts[-1], 0),
+        "shift": slider("shift (pixels)", 0, int(shifts[-1]), 0),
         "light": slider("light (%)", lights[0], lights[-1], 100, lights.step),
         "person": slider("person", 0, PEOPLE - 1, 13),
     }

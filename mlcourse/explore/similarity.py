@@ -127,7 +127,7 @@ def neighbours(predict: Function | None = None) -> Explorer:
     users, films, ks = np.arange(R.shape[0]), np.arange(R.shape[1]), np.arange(1, MOST_NEIGHBOURS + 1)
     figure, (left, middle, right) = panels(1, 1, 1)
     left.pcolormesh(films, users, R, cmap="Greys", vmin=0, vmax=14, edgecolors="white")
-    for user, film in np.argwhere(R > 0):
+    for user, film in np.argwhere(R > 0).tolist():
         left.text(film, user + 0.06, f"{R[user, film]:.0f}", ha="center", va="center")
     left.set(xlabel="film", ylabel="user", xticks=films, yticks=users, ylim=(len(users) - 0.5, -0.5))
     boxes = [

@@ -304,7 +304,7 @@ f_score.slip("divided by zero", " if below else 0.0", "",
     "Python cannot apply one of your operations to these values. Is there a `^`? In Python that is not a "
     "power.",
 )
-def _(precision: float, recall: float, beta: float) -> Any:
+def _(precision: float, recall: float, beta: Any) -> Any:
     if precision + recall == 0:
         return 0
     squared = np.bitwise_xor(beta, 2)

@@ -46,7 +46,7 @@ def main(descriptor: int) -> NoReturn:
                 case "reap", pid:
                     control.send(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
                     live.remove(pid)
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         pass
     except BaseException as error:
         sys.excepthook(type(error), error, error.__traceback__)
