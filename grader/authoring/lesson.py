@@ -92,8 +92,9 @@ def authors_code(what: str) -> Iterator[None]:
     except OutOfTime:
         raise CourseError(f"{what} does not end: look for an endless loop.") from None
     except Exception as error:
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.endswith(CHECKS_FILE)]
-        line = f" (line {frames[-1].lineno} of {CHECKS_FILE})" if frames else ""
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = [line for frame, line in frames if frame.f_code.co_filename.endswith(CHECKS_FILE)]
+        line = f" (line {lines[-1]} of {CHECKS_FILE})" if lines else ""
         raise CourseError(f"{what} raised {type(error).__name__}: {error}{line}") from error
 
 

@@ -47,7 +47,7 @@ def curve_loss(thetas: Array) -> Array:
 @cache
 def best_curve() -> Array:
     X, y = shouting()
-    return coefficients(logistic(np.inf).fit(X[:, :1], y))
+    return coefficients(logistic(0).fit(X[:, :1], y))
 
 
 def walk(lr: float, steps: int) -> Array:
@@ -59,10 +59,10 @@ def walk(lr: float, steps: int) -> Array:
     return path
 
 
-def logistic(C: float) -> Any:
+def logistic(alpha: float) -> Any:
     from sklearn.linear_model import LogisticRegression
 
-    return LogisticRegression(C=C, solver="newton-cholesky", tol=1e-8)
+    return LogisticRegression(alpha=alpha, solver="newton-cholesky", tol=1e-8)
 
 
 def svm(C: float) -> Any:

@@ -36,7 +36,7 @@ def buyers(weight: int = 1) -> Scored:
 
     (X, y), (X_val, y_val) = _customers()
     weights = np.where(y, weight, 1)
-    model = LogisticRegression(C=1 / (2 * weights.sum() * LAM), solver="newton-cholesky", tol=1e-8)
+    model = LogisticRegression(alpha=2 * weights.sum() * LAM, solver="newton-cholesky", tol=1e-8)
     return Scored(y_val, model.fit(X, y, weights).predict_proba(X_val)[:, 1])
 
 
@@ -48,5 +48,5 @@ def spam() -> Scored:
     emails = data.spam()
     X, y = (emails.iloc[:, :54] > 0).to_numpy(float), emails["spam"].to_numpy()
     train, validation, _ = np.split(np.random.default_rng(0).permutation(len(y)), [2761, 3681])
-    model = LogisticRegression(C=1 / (2 * len(train) * 0.001), solver="newton-cholesky")
+    model = LogisticRegression(alpha=2 * len(train) * 0.001, solver="newton-cholesky")
     return Scored(y[validation], model.fit(X[train], y[train]).predict_proba(X[validation])[:, 1])

@@ -188,7 +188,7 @@ def easy_points() -> Explorer:
 
     def fits(count: int, place: float) -> tuple[Array, Array]:
         X, y = map(np.concatenate, zip(clouds("overlapping"), crowd(count, place)))
-        return coefficients(logistic(0.2).fit(X, y)), coefficients(svm(0.2).fit(X, y))
+        return coefficients(logistic(1 / 0.2).fit(X, y)), coefficients(svm(0.2).fit(X, y))
 
     before = fits(0, 0)
     figure, (left, right) = panels(3, 2)

@@ -15,7 +15,7 @@ def python_for_nobody(folder):
         "site-packages", "dist-packages", "test", "idlelib", "*.a", "*.opt-?.pyc"
     )
     shutil.copytree(sysconfig.get_path("stdlib"), folder / "lib" / version, ignore=skipped)
-    for library in base.glob("lib/libpython*.so*"):
+    for library in base.glob("lib/lib*.so*"):  # some builds bring their own OpenSSL
         shutil.copy(library, folder / "lib")
     (folder / "bin").mkdir()
     (packages := folder / "lib" / version / "site-packages").mkdir()

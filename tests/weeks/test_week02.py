@@ -104,12 +104,12 @@ def test_the_stubs_examples(name, args, expected):
     assert close(exercises(WEEK)[name].reference(*arrays), expected) == ""
 
 
-def test_long_descents_reach_scikit_learns_optima_with_the_stated_C():
+def test_long_descents_reach_scikit_learns_optima_with_the_stated_penalties():
     s, lam = solved(WEEK), 0.05
     X, y = s.X_all[s.train[:200]], s.is_spam[s.train[:200]]
-    settings = {"C": 1 / (2 * len(y) * lam), "fit_intercept": False, "tol": 1e-8}
-    logistic = linear_model.LogisticRegression(**settings).fit(X, y)
-    street = svm.LinearSVC(loss="hinge", max_iter=100_000, random_state=0, **settings).fit(X, y)
+    alpha, settings = 2 * len(y) * lam, {"fit_intercept": False, "tol": 1e-8}
+    logistic = linear_model.LogisticRegression(alpha=alpha, **settings).fit(X, y)
+    street = svm.LinearSVC(C=1 / alpha, loss="hinge", max_iter=100_000, random_state=0, **settings).fit(X, y)
     assert s.fit_logistic(X, y, lam, 0.5, 500) == pytest.approx(logistic.coef_[0], abs=1e-5)
     assert s.fit_svm(X, 2 * y - 1, lam, 0.02, 5000) == pytest.approx(street.coef_[0], abs=0.01)
 

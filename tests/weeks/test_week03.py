@@ -98,7 +98,7 @@ def test_the_accurate_model():
     assert s.model.score(X, y) == pytest.approx(1 - y.mean())
 
     def loss(lam):
-        model = base.clone(s.model).set_params(C=1 / (2 * len(s.train) * lam))
+        model = base.clone(s.model).set_params(alpha=2 * len(s.train) * lam)
         return metrics.log_loss(y, model.fit(s.features[s.train], s.bought[s.train]).predict_proba(X))
 
     says(

@@ -78,13 +78,15 @@ EXAMPLES = [
 @pytest.mark.parametrize("name", INDEPENDENT)
 def test_reference_agrees_with_an_independent_implementation(name):
     for case in generated_cases(WEEK, name):
-        assert exercises(WEEK)[name].comparison(INDEPENDENT[name](*case.args), case.expected) == ""
+        assert (
+            exercises(WEEK)[name].comparison(INDEPENDENT[name](*case.args), case.expected, *case.args) == ""
+        )
 
 
 @pytest.mark.parametrize(("name", "args", "result"), EXAMPLES)
 def test_the_example_in_the_stub(name, args, result):
     exercise = exercises(WEEK)[name]
-    assert exercise.comparison(result, exercise.reference(*args)) == ""
+    assert exercise.comparison(result, exercise.reference(*args), *args) == ""
     assert str(result) in exercise.reference.__doc__
 
 
